@@ -1,6 +1,6 @@
 """Feeds two agents through three Kafka brokers and Triton while faults strike at random, then audits the output.
 
-python benchmarks/soak.py [--notes 100000] [--faults 100] [--seed 1] [--rate 100]
+python benchmarks/soak.py [--notes 100000] [--faults 100] [--seed 1] [--rate 100] [--keep FOLDER]
 
 Notes have no key. Among them are cancellations of earlier ones, corrections that are too large for the output topic,
 and broken records. The exit status is 1 if anything is lost, doubled or left standing.
@@ -8,6 +8,7 @@ and broken records. The exit status is 1 if anything is lost, doubled or left st
 
 import argparse
 import hashlib
+import os
 import random
 import signal
 import sys
@@ -19,6 +20,7 @@ from contextlib import contextmanager
 from pathlib import Path
 
 sys.path.insert(0, str(Path(__file__).resolve().parents[1] / "tests"))
+os.environ.setdefault("TEST_PATIENCE_SECONDS", "900")
 
 from snolink.inference.repository import bundled_path
 from support.daemon import KILLED_BY_A_XYLOPHONE, Agent, Bus, frozen_before_committing, gist, link, short_note
@@ -27,7 +29,6 @@ from support.kafka import ThreeBrokers, running_broker, wait_for
 from support.triton import TritonServer, other_repository
 
 SESSION_SECONDS = 10
-PATIENCE_SECONDS = 600
 LATER = "20310305090000+0000"
 
 
@@ -78,7 +79,7 @@ class Site:
                     self.agents[place] = self.start_agent()
             return until()
 
-        wait_for(is_met, what, PATIENCE_SECONDS)
+        wait_for(is_met, what)
 
     def recover(self) -> None:
         self.supervise(lambda: all(map(is_ready, self.agents)), "the agents to be ready")
@@ -126,7 +127,7 @@ class Site:
             for node in (nodes := self.chance.sample(self.brokers.nodes, count)):
                 node.kill()
             self.brokers.start(nodes)
-        wait_for(self.brokers.is_in_sync, "the replicas to catch up", PATIENCE_SECONDS)
+        wait_for(self.brokers.is_in_sync, "the replicas to catch up")
 
     def kill_two_brokers(self, records: list[bytes]) -> None:
         self.kill_broker(records, 2)
@@ -137,7 +138,7 @@ class Site:
             self.agents[0].kill()
             self.recover()
             node.resume()
-        wait_for(self.brokers.is_in_sync, "the replicas to catch up", PATIENCE_SECONDS)
+        wait_for(self.brokers.is_in_sync, "the replicas to catch up")
 
     def tear_a_transaction(self, records: list[bytes]) -> None:
         """In one of the two places where that could lose notes. In any other it repeats records, and loses none."""
@@ -228,10 +229,21 @@ def audit(bus: Bus, feed: Feed) -> dict[str, int]:
     }
 
 
+@contextmanager
+def working_folder(kept: Path | None) -> Iterator[Path]:
+    if kept:
+        kept.mkdir()
+        yield kept
+    else:
+        with tempfile.TemporaryDirectory() as folder:
+            yield Path(folder)
+
+
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__, formatter_class=argparse.RawDescriptionHelpFormatter)
     for name, default in {"--notes": 100_000, "--faults": 100, "--seed": 1, "--rate": 100}.items():
         parser.add_argument(name, type=int, default=default)
+    parser.add_argument("--keep", type=Path, help="a new folder that keeps the brokers' data and the agents' logs")
     options = parser.parse_args()
     chance = random.Random(options.seed)
     feed = Feed(options.notes, chance)
@@ -240,12 +252,12 @@ def main() -> None:
     parts = [feed.records[turn * share : (turn + 1) * share] for turn in range(options.faults)]
 
     with (
-        tempfile.TemporaryDirectory() as folder,
-        running_broker(Path(folder), ThreeBrokers) as brokers,
+        working_folder(options.keep) as folder,
+        running_broker(folder, ThreeBrokers) as brokers,
         TritonServer() as triton,
         Bus(brokers, partitions=4, output={"max.message.bytes": "50000"}) as bus,
     ):
-        site = Site(bus, triton, other_repository(Path(folder, "other")), feed, options)
+        site = Site(bus, triton, other_repository(folder / "other"), feed, options)
         try:
             site.recover()
             for turn, (fault, part) in enumerate(zip(faults, parts, strict=True), 1):
@@ -259,6 +271,9 @@ def main() -> None:
         except BaseException:
             print(*(agent.log[-4000:] for agent in site.agents), sep="\n")
             raise
+        finally:
+            for number, agent in enumerate(bus.agents):
+                (folder / f"agent-{number}.log").write_text(agent.log)
         counts = audit(bus, feed)
     for name, count in counts.items():
         print(f"{name}: {count}")

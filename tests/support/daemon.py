@@ -23,7 +23,7 @@ from prometheus_client.parser import text_string_to_metric_families
 
 from support.hl7 import mdm
 from support.kafka import wait_for
-from support.needs import DATA, ROOT, SNOLINK
+from support.needs import DATA, PATIENCE_SECONDS, ROOT, SNOLINK
 
 FINDINGS = ("asthma", "gout", "pneumonia", "psoriasis", "migraine", "anemia", "hypothyroidism", "cellulitis")
 _PATIENT = {"reconnect_backoff_max_ms": 1000, "delivery_timeout_ms": 600_000, "max_block_ms": 600_000, "linger_ms": 50}
@@ -176,7 +176,7 @@ class Agent:
 
     def stop(self):
         self.process.terminate()
-        return self.process.wait(120)
+        return self.process.wait(PATIENCE_SECONDS)
 
 
 class Bus:
@@ -219,7 +219,9 @@ class Bus:
     def command(self, name, *flags, env=None):
         """Runs `run` or `check` to its end."""
         command = [SNOLINK, name, *self.flags, "--metrics-port", "0", *map(str, flags)]
-        return subprocess.run(command, capture_output=True, text=True, timeout=120, env=os.environ | (env or {}))
+        return subprocess.run(
+            command, capture_output=True, text=True, timeout=PATIENCE_SECONDS, env=os.environ | (env or {})
+        )
 
     def send(self, *messages, **where):
         self.broker.produce(self.input, messages, **where)

@@ -16,13 +16,13 @@ from kafka.protocol.producer import WriteTxnMarkersRequest
 
 from snolink.kafka.client.cluster import KafkaCluster
 from snolink.settings.kafka import KafkaSettings
-from support.needs import ROOT, free_port, need_programs
+from support.needs import PATIENCE_SECONDS, ROOT, free_port, need_programs
 
 PASSWORD = "marker-of-a-secret"
 """Of the SASL PLAIN users `admin`, who may do anything, and `limited`, who may do what ACLs allow."""
 
 
-def wait_for(condition, what, seconds=120):
+def wait_for(condition, what, seconds=PATIENCE_SECONDS):
     """The first true value of `condition()`."""
     deadline = time.monotonic() + seconds
     while not (value := condition()):
@@ -90,7 +90,7 @@ class Node:
             assert self.process.poll() is None, log.read_text()[-3000:]
             return "Kafka Server started" in log.read_text()
 
-        wait_for(started, "Kafka to start", 280)
+        wait_for(started, "Kafka to start", 2.5 * PATIENCE_SECONDS)
 
     def start(self):
         self.launch()
@@ -191,7 +191,7 @@ class Clients:
         """Sends each value; `where` may give the `key`, `partition`, `headers` or `timestamp_ms` of all."""
         with closing(KafkaProducer(bootstrap_servers=self.address, max_request_size=16 << 20)) as producer:
             for sent in [producer.send(topic, value, **where) for value in values]:
-                sent.get(120)
+                sent.get(PATIENCE_SECONDS)
 
     def read(self, topic, isolation="read_committed"):
         """Every record that the topic holds now, partition by partition."""

@@ -14,6 +14,8 @@ from snolink_training.files import data_folder
 ROOT = Path(__file__).resolve().parents[2]
 SNOLINK = str(Path(sys.executable).with_name("snolink"))
 DATA = data_folder().resolve()
+PATIENCE_SECONDS = int(os.environ.get("TEST_PATIENCE_SECONDS", "120"))
+"""How long a test waits for a server or an agent. A busy machine needs more."""
 # The workers of one run take turns at the ports, so that no two get the same.
 _WORKER = int(os.environ.get("PYTEST_XDIST_WORKER", "gw0").removeprefix("gw"))
 _WORKERS = int(os.environ.get("PYTEST_XDIST_WORKER_COUNT", "1"))

@@ -14,9 +14,9 @@ from tritonclient.grpc import InferenceServerClient
 
 from snolink.inference.repository import MANIFEST, bundled_path, file_digest, open_repository
 from snolink.serving.supervisor import children
-from support.needs import SNOLINK, free_port, need
+from support.needs import PATIENCE_SECONDS, SNOLINK, free_port, need
 
-DEADLINE = 120
+DEADLINE = PATIENCE_SECONDS
 
 
 def need_triton():
