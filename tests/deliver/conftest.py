@@ -8,7 +8,7 @@ import pytest
 from snolink.deliver.courier import Courier
 from snolink.deliver.from_files import FileDelivery
 from snolink.deliver.server import FhirServer
-from snolink.notes.files.archives import Record
+from snolink.notes.files.archives import InputRecord
 from snolink.settings.deliver import FhirServerSettings
 from snolink.settings.output import DEFAULT_BASE
 from snolink.settings.reading import ReadingSettings
@@ -34,7 +34,7 @@ def deliver(hospital, make_courier):
         said, leftovers = [], io.BytesIO()
         with closing(FhirServer(FhirServerSettings(**{"fhir_server": hospital.url} | settings))) as server:
             files = FileDelivery(server, make_courier(server, wait, said.append), leftovers, said.append)
-            files.run(Record(f"line {n}", json.dumps(each).encode()) for n, each in enumerate(resources, 1))
+            files.run(InputRecord(f"line {n}", json.dumps(each).encode()) for n, each in enumerate(resources, 1))
         left = [json.loads(line) for line in leftovers.getvalue().splitlines()]
         return SimpleNamespace(counts=dict(files.counts), said="\n".join(said), leftovers=left)
 

@@ -14,7 +14,7 @@ import typer
 from snolink.cli.messages import say
 from snolink.cli.options import with_settings
 from snolink.nlp.engine import open_engine
-from snolink.notes.files.archives import Record, read_paths
+from snolink.notes.files.archives import InputRecord, read_paths
 from snolink.pipeline.batches import full_batches, inputs_of
 from snolink.pipeline.first_stage import LinkedNote, Pipeline
 from snolink.pipeline.upgrade import Kind, changes
@@ -56,7 +56,7 @@ def compare(
 
 
 def _both(
-    records: Iterable[Record], old: Pipeline, new: Pipeline, reading: ReadingSettings, counts: Counter[str]
+    records: Iterable[InputRecord], old: Pipeline, new: Pipeline, reading: ReadingSettings, counts: Counter[str]
 ) -> Iterator[tuple[LinkedNote, LinkedNote]]:
     """Each note as it was sent, whatever came before it. One that either model rejects is only counted."""
     for batch in full_batches(records):

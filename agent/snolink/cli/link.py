@@ -21,7 +21,7 @@ from snolink.ledger.records import decode_event
 from snolink.ledger.store import open_store
 from snolink.nlp.engine import Engine, open_engine
 from snolink.notes.events import Rejected
-from snolink.notes.files.archives import Progress, Record, read_paths, refuse_inside
+from snolink.notes.files.archives import InputRecord, Progress, read_paths, refuse_inside
 from snolink.pipeline.batches import full_batches, inputs_of, prompt_batches
 from snolink.pipeline.first_stage import LinkedNote, Pipeline, Result
 from snolink.pipeline.publisher import Publisher
@@ -96,7 +96,7 @@ def link(
         raise typer.Exit(1)
 
 
-def _results(batches: Iterable[list[Record]], pipeline: Pipeline, reading: ReadingSettings) -> Iterator[_Batch]:
+def _results(batches: Iterable[list[InputRecord]], pipeline: Pipeline, reading: ReadingSettings) -> Iterator[_Batch]:
     for batch in batches:
         results = pipeline.process_safely(inputs_of(batch, reading))
         yield [(record.origin, result) for record, result in zip(batch, results, strict=True)]

@@ -12,7 +12,7 @@ from snolink.deliver.deliveries import OUTCOMES, Delivery, DeliveryResult, Outco
 from snolink.deliver.server import Busy, FhirServer
 from snolink.errors import Outage
 from snolink.notes.events import Rejected
-from snolink.notes.files.archives import Record
+from snolink.notes.files.archives import InputRecord
 from snolink.retry import retry
 
 PATIENCE_SECONDS = 300
@@ -28,7 +28,7 @@ class FileDelivery:
         self._undelivered: set[str] = set()
         self._has_begun = False
 
-    def run(self, records: Iterable[Record]) -> None:
+    def run(self, records: Iterable[InputRecord]) -> None:
         self._patiently(self._server.check, Busy)  # silence at the start is most likely a wrong address
         added = 0
         for record in records:

@@ -9,7 +9,7 @@ from pydantic import TypeAdapter
 
 from snolink.errors import SetupError
 from snolink.export.rows import Row, is_retracted, row_of
-from snolink.notes.files.archives import Record
+from snolink.notes.files.archives import InputRecord
 from snolink.replay.folder import REJECTS, SUMMARY
 from snolink.replay.to_folder import RESULTS
 
@@ -38,7 +38,7 @@ class Standing:
         self._database = database
         database.execute("CREATE TABLE standing (id TEXT PRIMARY KEY, code TEXT, row BLOB)")
 
-    def take(self, record: Record) -> str | None:
+    def take(self, record: InputRecord) -> str | None:
         """Returns why the record could not be read. Raises `SetupError` for JSON that snolink did not publish."""
         if record.rejected:
             return record.rejected.detail

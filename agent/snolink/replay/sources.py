@@ -7,7 +7,7 @@ from itertools import islice
 from typing import Any, Protocol
 
 from snolink.errors import SetupError
-from snolink.notes.files.archives import Progress, Record, read_paths
+from snolink.notes.files.archives import InputRecord, Progress, read_paths
 from snolink.replay.checkpoint import START_OVER
 from snolink.settings.reading import ReadingSettings
 
@@ -21,7 +21,7 @@ class Mark:
 
 
 class Source(Protocol):
-    def records(self, position: dict[str, Any]) -> Iterator[Record]:
+    def records(self, position: dict[str, Any]) -> Iterator[InputRecord]:
         """Those after `position`, which is empty at first. Call it once."""
 
     def mark(self) -> Mark:
@@ -38,7 +38,7 @@ class Archive:
             raise SetupError("a pipe cannot be read twice, so replay could not resume: name files, or use snolink link")
         self._count, self._digest = 0, hashlib.sha256()
 
-    def records(self, position: dict[str, Any]) -> Iterator[Record]:
+    def records(self, position: dict[str, Any]) -> Iterator[InputRecord]:
         for record in islice(self._records, position.get("records", 0)):
             self._pass(record)
         if position and position != self.mark().position:
@@ -47,7 +47,7 @@ class Archive:
             )
         return map(self._pass, self._records)
 
-    def _pass(self, record: Record) -> Record:
+    def _pass(self, record: InputRecord) -> InputRecord:
         self._count += 1
         self._digest.update(f"{record.origin}\0{len(record.data)}\0".encode(errors="surrogatepass"))
         self._digest.update(record.data)

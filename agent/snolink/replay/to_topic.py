@@ -5,7 +5,7 @@ from contextlib import closing
 
 from snolink.fhir.identity import document_key
 from snolink.notes.events import DocumentEvent
-from snolink.notes.files.archives import Record
+from snolink.notes.files.archives import InputRecord
 from snolink.replay.folder import Folder
 from snolink.replay.progress import Meter
 from snolink.replay.sources import Source
@@ -58,7 +58,7 @@ def send_to_topic(
     writer.flush()
 
 
-def _key(record: Record, settings: ReadingSettings) -> bytes | None:
+def _key(record: InputRecord, settings: ReadingSettings) -> bytes | None:
     """Versions of a document that carry no time can be told apart only by their order, which a partition keeps."""
     events = (reading for reading in record.readings(settings) if isinstance(reading, DocumentEvent))
     return next((document_key(event.source, event.document).encode() for event in events), None)

@@ -14,7 +14,7 @@ from snolink.kafka.bookmark import Bookmark
 from snolink.kafka.cluster import Cluster, Reader
 from snolink.kafka.records import Origin, Partition
 from snolink.notes.events import Rejected
-from snolink.notes.files.archives import Record
+from snolink.notes.files.archives import InputRecord
 from snolink.notes.tombstones import value_of
 from snolink.replay.sources import Mark
 from snolink.settings.reading import ReadingSettings
@@ -49,7 +49,7 @@ class TopicSource:
         self._wanted = {each: range(firsts[each], ends[each]) for each in partitions}
         self._bookmarks: dict[Partition, Bookmark] = {}
 
-    def records(self, position: dict[str, Any]) -> Iterator[Record]:
+    def records(self, position: dict[str, Any]) -> Iterator[InputRecord]:
         for number, stored in position.items():
             # The first release stored only the offset.
             bookmark = Bookmark(stored) if isinstance(stored, int) else Bookmark(**stored)
@@ -67,13 +67,13 @@ class TopicSource:
         bookmark, kept = self._bookmarks[partition], self._kept.get(partition)
         return kept is not None and bookmark.offset <= kept.stop and bookmark.belongs_to(self._topic, partition, reader)
 
-    def _read(self, partition: Partition, reader: Reader, originals: Reader) -> Iterator[Record]:
+    def _read(self, partition: Partition, reader: Reader, originals: Reader) -> Iterator[InputRecord]:
         kept, bookmarks = self._kept[partition], self._bookmarks
         bookmark = replace(bookmarks.get(partition, Bookmark(kept.start)), topic_id=self._topic.id)
         bookmarks[partition] = replace(bookmark, offset=max(bookmark.offset, kept.start))
         if gone := range(bookmark.offset, kept.start):
             detail = f"offsets {gone[0]} to {gone[-1]} expired since the last run: send them again from their source"
-            yield Record(str(Origin(*partition, gone[0])), b"", rejected=Rejected("expired", detail))
+            yield InputRecord(str(Origin(*partition, gone[0])), b"", rejected=Rejected("expired", detail))
 
         for record in reader.records(partition, max(bookmark.offset, self._wanted[partition].start), kept.stop):
             bookmarks[partition] = bookmarks[partition].after(record)
@@ -81,10 +81,10 @@ class TopicSource:
                 yield self._as_input(record, originals)
         bookmarks[partition] = replace(bookmarks[partition], offset=kept.stop)  # past the markers of transactions
 
-    def _as_input(self, record: kafka.Record, originals: Reader) -> Record:
+    def _as_input(self, record: kafka.Record, originals: Reader) -> InputRecord:
         if (whole := _whole(record, originals)) is None:
-            return Record(str(record.origin), b"", rejected=_ORIGINAL_GONE)
-        return Record(str(record.origin), value_of(whole.key, whole.value, self._reading) or b"")
+            return InputRecord(str(record.origin), b"", rejected=_ORIGINAL_GONE)
+        return InputRecord(str(record.origin), value_of(whole.key, whole.value, self._reading) or b"")
 
     def _is_in_time(self, record: kafka.Record) -> bool:
         """Producers set the timestamps, so a later offset may hold an earlier time."""

@@ -15,7 +15,7 @@ from functools import partial
 from typing import TypeVar
 
 from snolink.errors import Outage
-from snolink.notes.files.archives import Record
+from snolink.notes.files.archives import InputRecord
 from snolink.pipeline.batches import inputs_of
 from snolink.pipeline.first_stage import Pipeline, Result
 from snolink.retry import retry
@@ -44,14 +44,14 @@ def core_count() -> int:
 
 
 def process_in_order(
-    job: Job, batches: Iterable[tuple[list[Record], Tag]], workers: int
-) -> Generator[tuple[list[Record], list[Result], Tag], None, None]:
+    job: Job, batches: Iterable[tuple[list[InputRecord], Tag]], workers: int
+) -> Generator[tuple[list[InputRecord], list[Result], Tag], None, None]:
     """Reads only a few batches ahead for each worker. Close it to stop the workers."""
     # A forked worker would inherit the ledger's lock and the threads of the Kafka client.
     pool = ProcessPoolExecutor(workers, multiprocessing.get_context("spawn"), _tie_to_parent)
-    pending: deque[tuple[list[Record], Future[list[Result]], Tag]] = deque()
+    pending: deque[tuple[list[InputRecord], Future[list[Result]], Tag]] = deque()
 
-    def oldest() -> tuple[list[Record], list[Result], Tag]:
+    def oldest() -> tuple[list[InputRecord], list[Result], Tag]:
         batch, future, tag = pending.popleft()
         return batch, future.result(), tag
 
@@ -82,7 +82,7 @@ def _tie_to_parent() -> None:
     threading.Thread(target=end_with_parent, daemon=True).start()
 
 
-def _process(job: Job, batch: list[Record]) -> list[Result]:
+def _process(job: Job, batch: list[InputRecord]) -> list[Result]:
     global _pipeline
     if _pipeline is None:  # not in the pool's initializer, whose errors never reach the parent
         from snolink.nlp.engine import open_engine

@@ -24,7 +24,7 @@ STANDARD_INPUT = "-"
 
 
 @dataclass(frozen=True, slots=True)
-class Record:
+class InputRecord:
     """One input: a message, a line, a row or a whole file."""
 
     origin: str
@@ -67,7 +67,9 @@ class Progress:
     """None where a pipe is among the paths."""
 
 
-def read_paths(paths: Sequence[str], settings: ReadingSettings, progress: Progress | None = None) -> Iterator[Record]:
+def read_paths(
+    paths: Sequence[str], settings: ReadingSettings, progress: Progress | None = None
+) -> Iterator[InputRecord]:
     """The same files give the same records in the same order. `-` is standard input, read as it arrives.
 
     Raises SetupError at once for a path that does not exist. After that, every failure is a rejected record.
@@ -82,7 +84,7 @@ def read_paths(paths: Sequence[str], settings: ReadingSettings, progress: Progre
     return _read_all(paths, settings, progress or Progress())
 
 
-def _read_all(paths: Sequence[str], settings: ReadingSettings, progress: Progress) -> Iterator[Record]:
+def _read_all(paths: Sequence[str], settings: ReadingSettings, progress: Progress) -> Iterator[InputRecord]:
     for path in paths:
         if path == STANDARD_INPUT:
             yield from _read_file(STANDARD_INPUT, sys.stdin.buffer, settings, progress)
@@ -142,7 +144,7 @@ def _size(file: Path) -> int:
         return 0
 
 
-def _read_file(name: str, stream: BinaryIO, settings: ReadingSettings, progress: Progress) -> Iterator[Record]:
+def _read_file(name: str, stream: BinaryIO, settings: ReadingSettings, progress: Progress) -> Iterator[InputRecord]:
     budget = Budget(settings.max_expansion)
 
     def advance(size: int) -> None:
@@ -166,18 +168,18 @@ def _read_file(name: str, stream: BinaryIO, settings: ReadingSettings, progress:
         yield _failure(name, error)
 
 
-def _read_member(path: str, chunks: Chunks, settings: ReadingSettings) -> Iterator[Record]:
+def _read_member(path: str, chunks: Chunks, settings: ReadingSettings) -> Iterator[InputRecord]:
     shown, empty = _printable(path), True
     try:
         for place, data, rejected in cut_file(path, chunks, settings):
             empty = False
             name = None if place or path == STANDARD_INPUT else shown
-            yield Record(f"{shown}, {place}" if place else shown, data, name, rejected)
+            yield InputRecord(f"{shown}, {place}" if place else shown, data, name, rejected)
     except (Refusal, *DAMAGE) as error:
         yield _failure(path, error)
     else:
         if empty:
-            yield Record(shown, b"")
+            yield InputRecord(shown, b"")
 
 
 def _printable(path: str) -> str:
@@ -185,7 +187,7 @@ def _printable(path: str) -> str:
     return path.encode(errors="backslashreplace").decode()
 
 
-def _failure(path: str, error: Exception) -> Record:
+def _failure(path: str, error: Exception) -> InputRecord:
     if isinstance(error, Refusal):
         rejected = error.rejected
     elif isinstance(error, Bomb):
@@ -194,4 +196,4 @@ def _failure(path: str, error: Exception) -> Record:
         rejected = Rejected("unreadable", f"the file cannot be read: {error.strerror}")
     else:
         rejected = Rejected("malformed", "the file is damaged or cut short, and the rest of it was not read")
-    return Record(_printable(path), b"", rejected=rejected)
+    return InputRecord(_printable(path), b"", rejected=rejected)

@@ -9,13 +9,13 @@ from snolink_training.paper.data.vocabulary import Vocabulary, repository_vocabu
 
 
 @dataclass(frozen=True)
-class Site:
+class SiteModel:
     repository: Repository
     terminology: Terminology
     vocabulary: Vocabulary
 
 
-def open_site(model_repo: Path | None) -> Site:
+def open_site(model_repo: Path | None) -> SiteModel:
     repository = open_repository(model_repo)
     terminology = read_terminology(repository.path / TABLES)
-    return Site(repository, terminology, repository_vocabulary(terminology))
+    return SiteModel(repository, terminology, repository_vocabulary(terminology))

@@ -19,7 +19,7 @@ from snolink_training.corpora.splits import Split
 from snolink_training.corpora.written import read_written_notes
 from snolink_training.export.onnx_models import export_encoder, export_scorer
 from snolink_training.export.sealing import write_table
-from snolink_training.paper.data.site import Site
+from snolink_training.paper.data.site import SiteModel
 from snolink_training.paper.networks.flat import FlatDecoder
 from snolink_training.paper.networks.network import Network
 from snolink_training.paper.networks.served import ServedFlatScorer, ServedSpanEncoder
@@ -31,7 +31,7 @@ if TYPE_CHECKING:
 
 
 def export_repository(
-    model: "Network | PretrainedEncoder", site: Site, notes: Sequence[LabelledNote], out: Path, seed: int
+    model: "Network | PretrainedEncoder", site: SiteModel, notes: Sequence[LabelledNote], out: Path, seed: int
 ) -> str:
     """Fills the empty folder `out`, and returns its fingerprint.
 
