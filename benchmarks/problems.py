@@ -17,6 +17,7 @@ from pathlib import Path
 
 import orjson
 
+from snolink.fhir.findings import merge
 from snolink.fhir.header import header_of
 from snolink.fhir.identity import document_key
 from snolink.ledger.records import decode_event
@@ -81,9 +82,11 @@ def cost(engine):
     began = time.process_time()
     results = Pipeline(engine, SETTINGS).process([Input("", b"", [_note(0, 1, text)]) for text in texts[:_TEXTS]])
     first = (time.process_time() - began) / _TEXTS
+    linked = [result.notes[0] for result in results]
+    said = [merge(each.mentions, engine.concepts, relatives=False) for each in linked]
     began = time.process_time()
-    for result in results:
-        remarks_of(result.notes[0].note, result.notes[0].mentions, engine.concepts)
+    for each, findings in zip(linked, said, strict=True):
+        remarks_of(each.note, each.mentions, findings, engine.sentences(each.note.text), engine.concepts)
     remarks = (time.process_time() - began) / _TEXTS
 
     results = _as_new_notes(notes, results)

@@ -1,8 +1,12 @@
 """How a note's mentions of one concept become its finding. The mentions are given, so no model decides."""
 
+from dataclasses import replace
+
 import pytest
 
 from snolink.fhir.findings import merge
+from snolink.fhir.last_word import Denial
+from snolink.ledger.moves import bare_finding
 from snolink.nlp.mention import Mention
 from snolink.nlp.reading.context import Assertion, Role
 
@@ -28,7 +32,7 @@ def findings(bundled):
             )
             for place, (code, assertion, *fields) in enumerate(said)
         ]
-        return merge(mentions, bundled.concepts, refuted=False, relatives=False)
+        return [each for each in merge(mentions, bundled.concepts, relatives=False) if each.assertion != "absent"]
 
     return findings
 
@@ -91,3 +95,12 @@ def test_an_old_episode_in_the_past_history_does_not_end_todays(findings):
     old = {"course": "resolved", "section": "past_history"}
     [finding] = findings((PNEUMONIA, "present", {"section": "present_illness"}), (PNEUMONIA, "historical", old))
     assert (finding.assertion, finding.course) == ("present", None)
+
+
+@pytest.mark.parametrize(
+    ("found", "ruled_out", "is_gone"),
+    [("left", ["left"], True), ("left", [], True), ("left", ["right"], False), ("bilateral", ["left"], False)],
+)
+def test_an_addendum_that_rules_out_one_side_leaves_the_other(found, ruled_out, is_gone):
+    finding = replace(bare_finding("1", "", None, "present"), details={"body_sites": [{"side": found}]})
+    assert finding.is_taken_back_by(Denial("1", "1", "ruled-out", ruled_out)) is is_gone

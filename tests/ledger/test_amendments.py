@@ -2,7 +2,6 @@
 
 import itertools
 
-import orjson
 import pytest
 
 from support import hl7
@@ -68,8 +67,10 @@ RULED_OUT, IN_ERROR = "/absent/ruled-out", "/absent/entered-in-error"
         (["gout/historical", f"gout{IN_ERROR}"], ""),
         (["gout/historical", "gout/possible", f"gout{RULED_OUT}"], "gout"),
         (["lobar", f"pneumonia{IN_ERROR}"], ""),
-        (["lobar", f"pneumonia{RULED_OUT}"], "lobar"),
-        (["pneumonia>lobar", f"lobar{IN_ERROR}"], "pneumonia"),
+        (["lobar", f"pneumonia{RULED_OUT}"], ""),
+        (["pneumonia", f"lobar{RULED_OUT}"], "pneumonia"),
+        (["lobar/possible", "pneumonia/absent"], ""),
+        (["pneumonia>lobar", f"lobar{IN_ERROR}"], ""),
         (["asthma", "gout", f"gout{RULED_OUT}"], "asthma"),
         (["gout", f"gout{RULED_OUT}", "It is gout"], "gout"),
         (["gout", f"gout{RULED_OUT} but then gout"], "gout"),
@@ -78,6 +79,7 @@ RULED_OUT, IN_ERROR = "/absent/ruled-out", "/absent/entered-in-error"
 def test_an_addendum_takes_back_what_it_rules_out_or_calls_an_error(texts, standing):
     addenda = [mdm(text, hour, "T06") for hour, text in enumerate(texts[1:], 10)]
     assert in_any_order(mdm(texts[0], 9), *addenda) == standing
+    assert in_any_order(mdm(" ".join(texts), 9)) == standing, "the same words in one note"
 
 
 def test_an_addendum_leaves_a_relatives_finding():
@@ -95,19 +97,6 @@ def test_a_comment_that_is_replaced_takes_nothing_back():
     comments = oru(10, "C", f"NTE|1||gout{IN_ERROR}"), oru(11, "C", "NTE|1||Called to the ward")
     assert in_any_order(REPORT, comments[0]) == "asthma"
     assert in_any_order(REPORT, *comments) == "asthma gout"
-
-
-def test_an_entry_that_was_stored_without_the_newer_fields_loads():
-    chart = Chart()
-    chart.send(mdm("gout", 9), mdm("asthma", 10, "T06"))
-    [(key, stored)] = chart.entries.items()
-    record = orjson.loads(stored)
-    del record["entry"]["deletions"], record["entry"]["set_aside"]
-    for note in record["entry"]["notes"]:
-        del note["taken_back"]
-    chart.entries[key] = orjson.dumps(record)
-    chart.send(mdm(f"gout{RULED_OUT}", 11, "T06"))
-    assert chart.names() == ["asthma"]
 
 
 def test_a_change_of_status_that_repeats_the_note_keeps_its_addendum():

@@ -68,7 +68,7 @@ def test_one_problem_covers_a_concept_and_its_broader_wordings(texts, expected):
         (["[hip fracture]", "No [fracture/absent]"], "hip fracture: active"),
         (["[pneumonia]", "No [viral pneumonia/absent]"], "pneumonia: active"),
         (["[pneumonia]", "No [pneumonia/absent]"], "pneumonia: inactive"),
-        (["[pneumonia]", "No [pneumonia/absent]", "[pneumonia/absent] was ruled out"], "pneumonia: refuted"),
+        (["[pneumonia]", "No [pneumonia/absent]", "[pneumonia/absent/ruled-out]"], "pneumonia: refuted"),
         (["[pneumonia]", "History of [pneumonia/historical]"], "pneumonia: active"),
         (["[hypokalemia]", "[hypokalemia/resolved]"], "hypokalemia: resolved"),
         (["[hypokalemia]", "[hypokalemia/resolved]", "[hypokalemia] again"], "hypokalemia: recurrence"),
@@ -78,17 +78,17 @@ def test_one_problem_covers_a_concept_and_its_broader_wordings(texts, expected):
         (["[heart failure]", "No [heart failure/absent] on the film"], "heart failure: active"),
         (["[gout]", "[gout] flare", "No [gout/absent/assessment] today"], "gout: active"),
         (
-            ["[acute systolic heart failure]", "[acute systolic heart failure] was entered in error"],
+            ["[acute systolic heart failure]", "[acute systolic heart failure/absent/entered-in-error]"],
             "acute systolic heart failure: refuted",
         ),
-        (["[diabetes]", "[type 2 diabetes]", "[type 2 diabetes] was entered in error"], "diabetes: active"),
+        (["[diabetes]", "[type 2 diabetes]", "[type 2 diabetes/absent/entered-in-error]"], "diabetes: active"),
         (["[gout]", "ADDENDUM: no [gout/absent]"], "gout: refuted"),
         (
-            ["[type 2 diabetes]", "Has [type 2 diabetes]", "Addendum: does not have [diabetes/absent]"],
+            ["[type 2 diabetes]", "Has [type 2 diabetes]", "[diabetes/absent/ruled-out]"],
             "type 2 diabetes: refuted",
         ),
-        (["[gout]", "[gout] was entered in error", "PMH [gout/past_history]"], "gout: refuted"),
-        (["[gout]", "[gout] was entered in error", *(f"No [gout/absent] {n}" for n in range(30))], "gout: refuted"),
+        (["[gout]", "[gout/absent/entered-in-error]", "PMH [gout/past_history]"], "gout: refuted"),
+        (["[gout]", "[gout/absent/entered-in-error]", *(f"No [gout/absent] {n}" for n in range(30))], "gout: refuted"),
     ],
 )
 def test_the_latest_clinical_word_decides(texts, expected):
@@ -105,15 +105,35 @@ def test_notes_of_one_day_are_ordered_by_their_own_time_however_late_they_are_ed
 def test_an_addendum_under_its_notes_id_takes_a_diagnosis_back():
     ward = Ward()
     ward.send(note(0, "[gout] [diabetes]"), note(1, "Treat the [gout]"))
-    ward.send(note(2, "Addendum: [gout/absent] was ruled out", document="d0", event="T06", written=at(0)))
+    ward.send(note(2, "Addendum: [gout/absent/ruled-out]", document="d0", event="T06", written=at(0)))
     assert ward.list() == "diabetes: active; gout: refuted"
+
+
+@pytest.mark.parametrize(
+    ("text", "addendum", "expected"),
+    [
+        ("[gout] [diabetes]", "[gout/absent/ruled-out]", "diabetes: active; gout: refuted"),
+        ("[gout/historical]", "[gout/absent/entered-in-error]", "gout: refuted"),
+        ("[embolism]", "[lung disease/absent/ruled-out]", "embolism: refuted"),
+        ("[lymphoma/possible]", "No [lymphoma/absent]", "lymphoma: refuted"),
+    ],
+)
+@pytest.mark.parametrize("settings", [{}, {"publish_refuted": True}])
+def test_what_an_addendum_takes_back_of_the_only_note_shows_as_refuted(text, addendum, expected, settings):
+    messages = [note(0, text), note(2, addendum, document="d0", event="T06", written=at(0))]
+    for order in (messages, messages[::-1]):
+        ward = Ward(**settings)
+        ward.send(*order)
+        assert ward.list() == expected
+        ward.send(cancel(3, 0))
+        assert ward.list() == ""
 
 
 def test_ruling_out_a_second_embolism_does_not_refute_the_first():
     ward = Ward()
     ward.send(note(0, "[embolism]"), note(400, "[embolism/possible]", encounter="e2"))
     assert ward.list() == "embolism: active?"
-    ward.send(note(401, "[embolism/absent] is ruled out", encounter="e2"))
+    ward.send(note(401, "[embolism/absent/ruled-out]", encounter="e2"))
     assert ward.list() == "embolism: inactive"
 
 

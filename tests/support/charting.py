@@ -13,6 +13,7 @@ from snolink.notes.versions import Version
 from snolink.pipeline.first_stage import Input, Pipeline
 from snolink.settings.output import OutputSettings
 from snolink.terminology.concepts import SNOMED, Concepts
+from support.text import sentences_of
 
 CODES = {
     "finding": "404684003",
@@ -48,6 +49,8 @@ CONCEPTS = Concepts(
 
 class LabelEngine:
     """Links `gout`, `gout/absent`, `gout/historical/resolved`, `gout/family/MTH` and, backed off, `lung>asthma`."""
+
+    sentences = staticmethod(sentences_of)
 
     def __init__(self, fingerprint="a" * 15, blind_to=(), snomed_version=None):
         self.repository = SimpleNamespace(fingerprint=fingerprint, snomed_version=snomed_version)

@@ -11,7 +11,7 @@ from snolink.fhir.subjects import identifier_of
 from snolink.ledger.records import partition_of
 from snolink.ledger.store import Store
 from snolink.nlp.mention import Mention, Step
-from snolink.nlp.reading.context import Assertion, Role
+from snolink.nlp.reading.context import Assertion, Course, Role
 from snolink.notes.records import read_record
 from snolink.pipeline.first_stage import Input, Pipeline
 from snolink.pipeline.stored_stages import StoredStages
@@ -19,6 +19,7 @@ from snolink.settings.output import OutputSettings
 from snolink.settings.reading import ReadingSettings
 from snolink.terminology.concepts import SNOMED, Concepts
 from support import hl7
+from support.text import sentences_of
 
 # Name, code, parent, and whether it lasts.
 _TABLE = [
@@ -66,6 +67,8 @@ class BracketEngine:
     aliases_sha256 = None
     cache_hits = cache_misses = 0
 
+    sentences = staticmethod(sentences_of)
+
     def check(self):
         pass
 
@@ -75,7 +78,7 @@ class BracketEngine:
     def _mention(self, label):
         name, *marks = label[1].split("/")
         concept, confidence = _NAMES.index(name), 0.6 if "unsure" in marks else 0.9
-        course = next((mark for mark in marks if mark in ("resolved", "remission")), None)
+        course = next((mark for mark in marks if mark in tuple(Course)), None)
         path = sorted(CONCEPTS.ancestors(concept))
         return Mention(
             start=label.start(),

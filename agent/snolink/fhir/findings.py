@@ -4,9 +4,9 @@ from collections import defaultdict
 from collections.abc import Iterable
 from dataclasses import dataclass, field, replace
 
-from snolink.fhir.details import combined, lies_elsewhere, stored
+from snolink.fhir.details import combined, lies_elsewhere, sides_of, stored
 from snolink.fhir.identity import Json
-from snolink.fhir.last_word import standing
+from snolink.fhir.last_word import Denial, broader_wordings, covers, is_denial, standing, takes_back
 from snolink.nlp.details.values import Details
 from snolink.nlp.mention import Mention
 from snolink.nlp.reading.context import Assertion, Role
@@ -46,16 +46,25 @@ class Finding:
     """If not, it is in doubt whether the finding is over, and its Condition has no clinical status."""
     details: Json | None = None
     """Its sites, severity, stage, onset and abatement, as `fhir.details` stores them."""
+    broader: list[str] = field(default_factory=list, compare=False)
+    """The concepts above it whose denial speaks of it too."""
+
+    def is_taken_back_by(self, denial: Denial) -> bool:
+        best = self.traversal[-1][1] if self.traversal else self.code
+        speaks_of_it = denial.code in (self.code, *self.broader) or denial.best == best
+        return (
+            speaks_of_it and takes_back(denial.course, self.assertion) and covers(denial.sides, sides_of(self.details))
+        )
 
 
-def merge(mentions: Iterable[Mention], concepts: Concepts, *, refuted: bool, relatives: bool) -> list[Finding]:
-    """The findings in order of first evidence. `mentions` must be in the note's order."""
+def merge(mentions: Iterable[Mention], concepts: Concepts, *, relatives: bool) -> list[Finding]:
+    """The findings, denied ones too, in order of first evidence. `mentions` must be in the note's order."""
     affirmed: dict[str, list[Mention]] = defaultdict(list)
     denied: dict[str, list[Mention]] = defaultdict(list)
     familial: dict[tuple[str, str], list[Mention]] = defaultdict(list)
     affirmed_as: dict[str, str] = {}
     for mention in mentions:
-        if mention.assertion is Assertion.ABSENT and mention.section != "family_history":
+        if is_denial(mention):
             # A denial also ends what the note affirmed of the same best concept, whatever code that backed off to.
             for code in dict.fromkeys(filter(None, (mention.code, affirmed_as.get(mention.best)))):
                 denied[code].append(mention)
@@ -68,23 +77,20 @@ def merge(mentions: Iterable[Mention], concepts: Concepts, *, refuted: bool, rel
             familial[mention.code, mention.relative].append(mention)
 
     evidence = {code: kept for code in affirmed if (kept := standing(code, affirmed, denied, concepts))}
-    findings = _without_vague(
-        {code: _affirmed(code, kept, concepts.lasts(code)) for code, kept in evidence.items()}, concepts
-    )
-    if refuted:
-        # "No pain" beside "chest pain" speaks of another place or time, and refutes nothing.
-        held = [finding.code for finding in findings]
-        findings += [
-            replace(_finding(code, group, group), details=_denied_details(group))
-            for code, denials in denied.items()
-            if (group := [denial for denial in denials if denial.code == code])
-            if not any(own == code or concepts.is_a(own, code) for own in held)
-        ]
+    findings = _without_vague({code: _affirmed(code, kept, concepts) for code, kept in evidence.items()}, concepts)
+    # "No pain" beside "chest pain" speaks of another place or time, and refutes nothing.
+    held = [finding.code for finding in findings]
+    findings += [
+        replace(_finding(code, group, group), details=_denied_details(group))
+        for code, denials in denied.items()
+        if (group := [denial for denial in denials if denial.code == code])
+        if not any(own == code or concepts.is_a(own, code) for own in held)
+    ]
     findings += [_finding(code, group, group, relative) for (code, relative), group in familial.items()]
     return sorted(findings, key=lambda finding: finding.spans[0])
 
 
-def _affirmed(code: str, evidence: list[Mention], lasts: bool) -> Finding:
+def _affirmed(code: str, evidence: list[Mention], concepts: Concepts) -> Finding:
     """The mentions of the highest rank decide. A doubtful "present" yields to a sure "historical"."""
 
     def rank(mention: Mention) -> tuple[bool, int]:
@@ -92,7 +98,8 @@ def _affirmed(code: str, evidence: list[Mention], lasts: bool) -> Finding:
 
     highest = min(map(rank, evidence))
     deciding = [mention for mention in evidence if rank(mention) == highest]
-    return replace(_finding(code, deciding, evidence), details=_details(deciding[0].assertion, evidence, lasts))
+    details = _details(deciding[0].assertion, evidence, concepts.lasts(code))
+    return replace(_finding(code, deciding, evidence), details=details, broader=broader_wordings(code, concepts))
 
 
 def _details(assertion: Assertion, evidence: list[Mention], lasts: bool) -> Json | None:

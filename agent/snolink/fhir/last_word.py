@@ -1,8 +1,8 @@
-"""The note's last word on a concept decides: what it later resolves, rules out or takes back does not stand."""
+"""The last word on a concept decides: what a note or its addendum resolves, rules out or takes back does not stand."""
 
 from collections import defaultdict
-from collections.abc import Mapping, Sequence
-from dataclasses import replace
+from collections.abc import Collection, Iterable, Mapping, Sequence
+from dataclasses import dataclass, replace
 
 from snolink.nlp.mention import Mention
 from snolink.nlp.reading.context import CURRENT, Assertion, Course
@@ -12,11 +12,49 @@ ByCode = Mapping[str, Sequence[Mention]]
 """Mentions in the note's order."""
 
 
+@dataclass(frozen=True, slots=True)
+class Denial:
+    """What the ledger keeps of an addendum's denial, since it has neither mentions nor the terminology."""
+
+    code: str | None
+    best: str
+    course: str | None
+    sides: list[str]
+
+
+def is_denial(mention: Mention) -> bool:
+    """One that is too unsure to have a code still ends what was affirmed of its best concept."""
+    return mention.assertion is Assertion.ABSENT and mention.section != "family_history"
+
+
+def denials_in(mentions: Iterable[Mention]) -> list[Denial]:
+    said = ((each.code, each.best, each.course, each.details.sides) for each in filter(is_denial, mentions))
+    return [Denial(code, best, course, sorted(sides)) for code, best, course, sides in dict.fromkeys(said)]
+
+
+def takes_back(course: str | None, assertion: str) -> bool:
+    """Whether a denial with this course takes back what was affirmed with this assertion."""
+    if assertion == Assertion.HISTORICAL:  # ruling out a second embolism does not refute the first
+        return course == Course.ENTERED_IN_ERROR
+    return assertion == Assertion.POSSIBLE or (assertion == Assertion.PRESENT and course is not None)
+
+
+def covers(said: Collection[str], sides: Collection[str]) -> bool:
+    """Whether what is said of some sides holds for `sides`. What names none is said of all."""
+    return not said or all(side in said for side in sides)
+
+
+def broader_wordings(code: str, concepts: Concepts) -> list[str]:
+    """ "No pneumonia" speaks of a lobar pneumonia. "No infection", said of an X-ray, does not speak of a cystitis."""
+    above = (
+        sorted(concepts.codes[node] for node in concepts.ancestors(concepts.index(code))) if code in concepts else []
+    )
+    return [each for each in above if each != code and not concepts.is_broad(each)]
+
+
 def standing(code: str, affirmed: ByCode, denied: ByCode, concepts: Concepts) -> list[Mention]:
     """The affirmed mentions of `code` that nothing after them takes back, each as the end of the note leaves it."""
-    # "No pneumonia" speaks of a lobar pneumonia. "No infection", said of an X-ray, does not speak of a cystitis.
-    above = (concepts.codes[node] for node in concepts.ancestors(concepts.index(code))) if code in concepts else ()
-    wordings = {code, *(each for each in above if (each in denied or each in affirmed) and not concepts.is_broad(each))}
+    wordings = [code, *broader_wordings(code, concepts)]
     denials = [mention for wording in wordings for mention in denied.get(wording, ())]
     endings = [mention for wording in wordings for mention in affirmed.get(wording, ()) if mention.course]
     # "Pneumonia in 2015, resolved" ends another episode than today's.
@@ -36,19 +74,15 @@ def standing(code: str, affirmed: ByCode, denied: ByCode, concepts: Concepts) ->
 
 
 def _covering(mentions: list[Mention], sides: frozenset[str]) -> list[Mention]:
-    return [mention for mention in mentions if not mention.details.sides or sides <= mention.details.sides]
+    return [mention for mention in mentions if covers(mention.details.sides, sides)]
 
 
 def _not_taken_back(
     code: str, mentions: list[Mention], denials: list[Mention], endings: list[Mention]
 ) -> list[Mention]:
-    denied_at = _last_start(denials)
-    ruled_out_at = _last_start([each for each in denials if each.course])
-    in_error_at = _last_start([each for each in denials if each.course == Course.ENTERED_IN_ERROR])
     taken_back_at = {
-        Assertion.POSSIBLE: denied_at,
-        Assertion.PRESENT: max(ruled_out_at, in_error_at),
-        Assertion.HISTORICAL: in_error_at,  # ruling out a second embolism does not refute the first
+        assertion: _last_start([each for each in denials if takes_back(each.course, assertion)])
+        for assertion in {mention.assertion for mention in mentions}
     }
     kept = [mention for mention in mentions if mention.start > taken_back_at[mention.assertion]]
 

@@ -7,8 +7,9 @@ an addendum takes it back.
 from dataclasses import replace
 
 from snolink.fhir.findings import Finding
-from snolink.ledger.records import Content, Remark, TakenBack
-from snolink.ledger.taking_back import is_taken_back
+from snolink.fhir.last_word import Denial
+from snolink.ledger.records import Content, Remark
+from snolink.nlp.reading.context import CHARTED, Course
 from snolink.notes.labels import keep_strictest
 
 
@@ -41,14 +42,13 @@ def part_names(notes: list[Content]) -> set[str]:
     return {part.name for note in notes for part in note.parts}
 
 
-def taken_back_in(notes: list[Content]) -> list[TakenBack]:
-    """What the addenda among them take back. One that a later note has replaced, as a comment can be, has no say."""
-    return [
-        each
-        for place, note in enumerate(notes)
-        if note.extent == "addendum" and not (note.parts and part_names([note]) <= part_names(notes[place + 1 :]))
-        for each in note.taken_back
-    ]
+def taken_back_by(finding: Finding, later: list[Content]) -> tuple[Content, Denial] | None:
+    """The first addendum among the `later` notes that takes it back. A comment that was replaced has no say."""
+    for place, note in enumerate(later):
+        if note.denials and not (note.parts and part_names([note]) <= part_names(later[place + 1 :])):
+            for denial in filter(finding.is_taken_back_by, note.denials):
+                return note, denial
+    return None
 
 
 def combined(notes: list[Content]) -> Content:
@@ -57,22 +57,42 @@ def combined(notes: list[Content]) -> Content:
     if len(notes) == 1:
         return notes[0]
     findings: dict[tuple[str, str | None], Finding] = {}
+    refuted: dict[str, tuple[Finding, Remark]] = {}
     for place, note in enumerate(notes):
-        corrected = part_names(notes[place + 1 :])
-        uncorrected_codes = {code for part in note.parts if part.name not in corrected for code in part.codes}
-        taken_back = taken_back_in(notes[place + 1 :])
-        for finding in note.findings:
+        later = notes[place + 1 :]
+        for finding in _uncorrected(note, later):
             resource = finding.code, finding.relative
-            is_corrected = bool(note.parts) and finding.code not in uncorrected_codes
-            # What an addendum takes back is not among `findings`, so this denial is of something that stands.
-            is_mere_denial = note.extent == "addendum" and finding.assertion == "absent" and resource in findings
-            if not (is_corrected or is_mere_denial or is_taken_back(finding, taken_back)):
+            if taken_back := taken_back_by(finding, later):
+                refuted[finding.code] = finding, _refutation(finding, *taken_back)
+            # What an addendum takes back is not among `findings`, so its denial would be of something that stands.
+            elif not (note.extent == "addendum" and finding.assertion == "absent" and resource in findings):
                 findings[resource] = finding
+    affirmed = {each.code for each in findings.values() if each.assertion in CHARTED}
+    gone = [each for code, each in refuted.items() if code not in affirmed]
+
     first, newest = notes[0], notes[-1]
     labels = keep_strictest((system, code) for note in notes for system, code in note.header.security)
-    header = replace(newest.header, security=labels, encounter=newest.header.encounter or first.header.encounter)
-    whole = replace(newest, header=header, findings=list(findings.values()), skipped=first.skipped)
-    return replace(whole, written=first.written, remarks=_remarks(notes))
+    return replace(
+        newest,
+        header=replace(newest.header, security=labels, encounter=newest.header.encounter or first.header.encounter),
+        findings=list(findings.values()),
+        refuted=[finding for finding, _ in gone],
+        remarks=_remarks(notes) + [remark for _, remark in gone],
+        skipped=first.skipped,
+        written=first.written,
+    )
+
+
+def _uncorrected(note: Content, later: list[Content]) -> list[Finding]:
+    corrected = part_names(later)
+    codes = {code for part in note.parts if part.name not in corrected for code in part.codes}
+    return [finding for finding in note.findings if finding.code in codes or not note.parts]
+
+
+def _refutation(finding: Finding, addendum: Content, denial: Denial) -> Remark:
+    """The addendum may have named a broader concept, so this says it of the finding's own."""
+    says = "in-error" if denial.course == Course.ENTERED_IN_ERROR else "ruled-out"
+    return Remark(finding.code, says, None, addendum.written, denial.sides[0] if len(denial.sides) == 1 else None)
 
 
 def _remarks(notes: list[Content]) -> list[Remark]:

@@ -9,7 +9,6 @@ from snolink.fhir.identity import Json
 from snolink.ledger import amendments, deletions, moves, ordering
 from snolink.ledger.records import Content, Deletion, Entry, Event, digest
 from snolink.ledger.retractions import forget_republished, retract
-from snolink.ledger.taking_back import is_taken_back
 from snolink.notes.events import Rejected
 from snolink.notes.versions import UNKNOWN
 from snolink.settings.output import OutputSettings
@@ -181,9 +180,8 @@ def _beneath_addendum(entry: Entry, content: Content) -> set[_Resource]:
     """Where format 1 stored the note that an addendum adds to, its live resources are all that is known of it."""
     if len(entry.notes) == 1 or entry.notes[0].text_digest is not None or not _is_same_patient(entry, content):
         return set()
-    taken_back = amendments.taken_back_in(entry.notes)
     findings = [moves.bare_finding(*live) for live in entry.live]
-    return {(finding.code, finding.relative) for finding in findings if not is_taken_back(finding, taken_back)}
+    return {(each.code, each.relative) for each in findings if not amendments.taken_back_by(each, entry.notes)}
 
 
 def _result(content: Content, unsigned: bool, settings: OutputSettings) -> str:

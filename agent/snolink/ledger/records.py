@@ -13,6 +13,7 @@ from snolink.errors import SetupError
 from snolink.fhir.findings import Finding
 from snolink.fhir.header import Header
 from snolink.fhir.identity import Json
+from snolink.fhir.last_word import Denial
 from snolink.fhir.subjects import Subject
 from snolink.ledger import format_1
 from snolink.notes.events import Extent
@@ -63,18 +64,6 @@ class Remark:
 
 
 @dataclass(frozen=True, slots=True)
-class TakenBack:
-    """A concept that an addendum rules out or calls an error: see `taking_back`."""
-
-    code: str
-    in_error: bool
-    with_kinds: bool
-    """It covers narrower concepts too: if the pneumonia was an error, so was the lobar pneumonia."""
-    sides: list[str]
-    """Empty if it is of every side."""
-
-
-@dataclass(frozen=True, slots=True)
 class Content:
     """One version of a note, linked."""
 
@@ -96,8 +85,10 @@ class Content:
     server: str | None = None
     written: float | None = None
     remarks: list[Remark] = field(default_factory=list)
-    taken_back: list[TakenBack] = field(default_factory=list)
+    denials: list[Denial] = field(default_factory=list)
     """Only of an addendum."""
+    refuted: list[Finding] = field(default_factory=list)
+    """Only of a combined document, for the problem list: what its addenda have taken back."""
 
 
 @dataclass(frozen=True, slots=True)
@@ -305,7 +296,8 @@ def _content(fields: _Fields) -> Content:
     fields["findings"] = [Finding(**finding) for finding in fields["findings"]]
     fields["parts"] = [LinkedPart(**part) for part in fields["parts"]]
     fields["remarks"] = [Remark(**remark) for remark in fields.get("remarks", ())]
-    fields["taken_back"] = [TakenBack(**each) for each in fields.get("taken_back", ())]
+    fields["denials"] = [Denial(**denial) for denial in fields.get("denials", ())]
+    fields["refuted"] = [Finding(**finding) for finding in fields.get("refuted", ())]
     return Content(**fields)
 
 

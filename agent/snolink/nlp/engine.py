@@ -117,6 +117,9 @@ class Engine:
     def sections(self, text: str) -> Sections:
         return find_sections(text, self.terminology.word_lists)
 
+    def sentences(self, text: str) -> Sentences:
+        return Sentences(text, [0], self.terminology.word_lists)
+
     def span_of(self, phrase: str) -> Span:
         tokens = self.terminology.abbreviations.expand(phrase)
         concept = self._aliases.concept_of(phrase) if self._aliases else None
@@ -151,8 +154,7 @@ class Engine:
         )
 
     def _detailed(self, text: str, mentions: list[Mention]) -> list[Mention]:
-        sentences = Sentences(text, [0], self.terminology.word_lists)
-        return with_details(text, mentions, sentences, self._is_chronic_disease)
+        return with_details(text, mentions, self.sentences(text), self._is_chronic_disease)
 
     def _is_chronic_disease(self, code: str) -> bool:
         return self.concepts.lasts(code) and self.concepts.is_disorder(code)

@@ -22,11 +22,11 @@ from snolink.fhir.details import side_of
 from snolink.fhir.findings import Finding, merge
 from snolink.fhir.header import header_of
 from snolink.fhir.identity import Json
+from snolink.fhir.last_word import denials_in
 from snolink.inference.repository import TABLES
 from snolink.ledger.audit import audit_record
 from snolink.ledger.outline import outline_of
 from snolink.ledger.records import Content, Event, Update
-from snolink.ledger.taking_back import taken_back_by
 from snolink.nlp.details.reading import with_dates
 from snolink.nlp.mention import Mention
 from snolink.notes.events import Discharge, Merge, Note, Reading, Rejected, Signature, Skipped, Withdrawal
@@ -234,20 +234,20 @@ class Pipeline:
         mentions = with_dates(mentions, note.date)
         today = self._today or datetime.date.today()
         header = header_of(note, settings, self._model, engine.repository.snomed_version, today)
-        findings = merge(
-            mentions,
-            engine.concepts,
-            refuted=settings.publish_refuted,
-            relatives=settings.format not in ("conditions", "problems"),
+        # The problem list hears of denials even where they are not published.
+        said = merge(mentions, engine.concepts, relatives=settings.format not in ("conditions", "problems"))
+        findings = [self._described(finding) for finding in said if self._is_published(finding)]
+        content = replace(
+            note_events.content_of(note, header, findings, self._skip(note)),
+            remarks=remarks_of(note, mentions, said, engine.sentences(note.text), engine.concepts) if said else [],
+            denials=denials_in(mentions) if note.extent == "addendum" else [],
         )
-        if settings.only:
-            findings = [finding for finding in findings if finding.role == "diagnosis" and not finding.relative]
-        findings = [self._described(finding) for finding in findings]
-        content = note_events.content_of(note, header, findings, self._skip(note))
-        content = replace(content, remarks=remarks_of(note, mentions, engine.concepts))
-        if note.extent == "addendum":
-            content = replace(content, taken_back=taken_back_by(mentions, engine.concepts))
         return LinkedNote(note, mentions, content, settings.canonical_base)
+
+    def _is_published(self, finding: Finding) -> bool:
+        if finding.assertion == "absent" and not self._settings.publish_refuted:
+            return False
+        return not self._settings.only or (finding.role == "diagnosis" and not finding.relative)
 
     def _described(self, finding: Finding) -> Finding:
         """With what the terminology knows of its code: the ledger has no terminology to ask."""

@@ -18,7 +18,7 @@ def evidence_of_note(content: Content, kinship: Kinship) -> Evidence:
     header, time, note = content.header, _time(content), digest(content.header.scope)
     encounter = identifier_of(header.encounter)[1] if header.encounter else None
     remarks = content.remarks + remarks_without_text(content.findings, kinship.is_disorder)
-    findings = {finding.code: finding for finding in content.findings if finding.relative is None}
+    findings = {finding.code: finding for finding in (*content.findings, *content.refuted) if finding.relative is None}
     for remark in list(remarks):
         # An exacerbation passes, but it also says that the patient has the disease.
         is_had = remark.says in (Says.PRESENT, Says.LISTED, Says.RESOLVED) and remark.code in findings

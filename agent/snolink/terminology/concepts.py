@@ -38,6 +38,7 @@ class Concepts:
     depths: list[int] = field(default_factory=list, init=False, repr=False, compare=False)
     """The length of the longest path from the root."""
     _ancestors: dict[int, frozenset[int]] = field(default_factory=dict, init=False, repr=False, compare=False)
+    _broad: dict[str, bool] = field(default_factory=dict, init=False, repr=False, compare=False)
     _indices: dict[str, int] = field(default_factory=dict, init=False, repr=False, compare=False)
 
     def __post_init__(self) -> None:
@@ -93,6 +94,11 @@ class Concepts:
 
     def is_broad(self, code: str) -> bool:
         """Whether it has very many kinds, as "infection" has and "pneumonia" has not. False if the code is unknown."""
+        if code not in self._broad:
+            self._broad[code] = self._has_many_kinds(code)
+        return self._broad[code]
+
+    def _has_many_kinds(self, code: str) -> bool:
         found, waiting = set[int](), [self._indices[code]] if code in self else []
         while waiting and len(found) <= _MOST_KINDS_OF_A_NARROW_CONCEPT:
             new = set(self._children[waiting.pop()]) - found

@@ -84,6 +84,13 @@ def test_a_relative_is_named_only_for_an_affirmed_finding_of_a_blood_relative(ma
         ("{Sepsis} was ruled out.", "absent", "ruled-out"),
         ("No {fever}. Sepsis was ruled out.", "absent", None),
         ("The diagnosis of {gout} was entered in error.", "absent", "entered-in-error"),
+        ("The diagnosis of {gout} in the note above is incorrect.", "absent", "entered-in-error"),
+        ("No {gout}. The dose was wrong.", "absent", None),
+        ("CT rules out {embolism}.", "absent", "ruled-out"),
+        ("{Endocarditis} is no longer suspected.", "absent", "ruled-out"),
+        ("Addendum: she does not have {diabetes}.", "absent", "ruled-out"),
+        ("Assessment:\nShe does not have {diabetes}.", "absent", "ruled-out"),
+        ("She does not have {diabetes}.", "absent", None),
         ("Denies {gout}.", "absent", None),
     ],
 )

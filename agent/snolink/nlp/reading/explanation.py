@@ -5,7 +5,7 @@ from collections.abc import Sequence
 
 from snolink.nlp.reading.context import Assertion, Course
 from snolink.nlp.reading.cues import CueMatch
-from snolink.nlp.reading.windows import CandidateSpan, Outline
+from snolink.nlp.reading.windows import CandidateSpan, Nature, Outline
 
 # The groups of cues that can explain each assertion, before the finding and after it.
 _BEFORE = {
@@ -30,6 +30,13 @@ _COURSES = {
     (Assertion.ABSENT, "ruled_out"): Course.RULED_OUT,
     (Assertion.ABSENT, "in_error"): Course.ENTERED_IN_ERROR,
 }
+# Endings whose words are no cue of those two groups.
+_CALLED_WRONG = re.compile(r"[^,;:]{0,40}?\b(?:is|was|are|were) (?:incorrect|wrong|a mistake)\b", re.IGNORECASE)
+_GIVEN_UP = re.compile(r"rules out|excludes|no longer (?:suspected|thought)", re.IGNORECASE)
+_DOES_NOT_HAVE = re.compile(r"\b(?:does(?: not|n['’]t) have|has never had) (?:\w+ )?\Z", re.IGNORECASE)
+ADDENDUM = re.compile(r"^\W{0,9}(?:addendum|correction|amendment)\b", re.IGNORECASE | re.MULTILINE)
+JUDGING = {"assessment", "plan", "course"}
+"""In these sections, as in an addendum, a denial is the writer's verdict."""
 _UNAFFIRMING = {"denial", "negation", "denied", "doubt", "doubted", "workup", "condition", "risk", "precaution"}
 _REFERS_BACK = re.compile(r"(?:it|this|that|these|they|both|all|now|since)\b", re.IGNORECASE)
 _JOINS_A_LIST = re.compile(r"\s*(?:(?P<last>, (?:and|or)\b)|[,/&]|and|or)\s*(?:\w+ )?", re.IGNORECASE)
@@ -48,6 +55,7 @@ class Explanation:
         self._section = outline.sections.at(candidate.start)
         start, _ = outline.sentences.around(candidate.start)
         _, end = outline.sentences.around(candidate.end - 1)
+        self._sentence = start, end
         lead_in = outline.sentences.lead_in(candidate.start)
         # Both lists hold the nearest cue first. One inside the span ("non-tender") counts as before it.
         self._before = outline.cues_between(max(start, candidate.start - _FARTHEST), candidate.end)[::-1]
@@ -71,6 +79,8 @@ class Explanation:
     def course(self) -> Course | None:
         if ending := self._ending():
             return _COURSES[self._assertion, ending.group]
+        if self._assertion is Assertion.ABSENT:
+            return self._verdict()
         is_listed_as_resolved = self._assertion is Assertion.HISTORICAL and self._section == "resolved_problems"
         return Course.RESOLVED if is_listed_as_resolved else None
 
@@ -103,6 +113,17 @@ class Explanation:
                 if (self._assertion, cue.group) in _COURSES:
                     return cue
         return None
+
+    def _verdict(self) -> Course | None:
+        """Of a denial: "the diagnosis is incorrect", "CT rules out", or in an assessment "she does not have"."""
+        text, candidate = self._text, self._candidate
+        if _CALLED_WRONG.match(text, candidate.end, min(self._sentence[1], self._reach)):
+            return Course.ENTERED_IN_ERROR
+        if (cue := self.cue()) and _GIVEN_UP.match(text, cue.start):
+            return Course.RULED_OUT
+        if candidate.nature is Nature.SIGN or not _DOES_NOT_HAVE.search(text, self._sentence[0], candidate.start):
+            return None
+        return Course.RULED_OUT if self._section in JUDGING or ADDENDUM.search(text, 0, candidate.start) else None
 
     def _person(self) -> CueMatch | None:
         """In "gout in her father, and her sister has asthma" each finding has its own."""
