@@ -15,7 +15,8 @@ def engine(tmp_path):
     engine.repository.path = tmp_path
     (tmp_path / TABLES).mkdir(parents=True)
     targets = {CODES["gout"]: "M10.9", CODES["pneumonia"]: "J18.9"}
-    write_icd10(Icd10Map(ICD10CM, targets, {}, {"M10.9": GOUT["display"]}), tmp_path / TABLES)
+    history = {"J": "Z87.0", "J18": "Z87.01", "M10": "Z87.3"}
+    write_icd10(Icd10Map(ICD10CM, targets, {}, {"M10.9": GOUT["display"]}, history), tmp_path / TABLES)
     return engine
 
 
@@ -25,9 +26,9 @@ def test_the_coding_follows_snomeds_and_is_never_borrowed_from_a_parent(engine):
     assert (gout["code"]["coding"][0]["code"], gout["code"]["coding"][1:]) == (CODES["gout"], [GOUT])
 
 
-def test_a_past_episode_gets_no_code_of_the_present(engine):
+def test_a_past_episode_gets_the_code_of_its_history(engine):
     lasting, past = Chart(engine, icd10=True).send(note("gout/historical pneumonia/historical"))
-    assert [len(condition["code"]["coding"]) for condition in (lasting, past)] == [2, 1]
+    assert [condition["code"]["coding"][1]["code"] for condition in (lasting, past)] == ["M10.9", "Z87.01"]
 
 
 def test_it_is_added_only_when_asked_for_and_changes_no_id(engine):

@@ -18,9 +18,9 @@ from typing import TYPE_CHECKING, NamedTuple
 
 from snolink.errors import SetupError, SnolinkError
 from snolink.fhir import bundle, resources
-from snolink.fhir.details import side_of
 from snolink.fhir.findings import Finding, merge
 from snolink.fhir.header import header_of
+from snolink.fhir.icd10 import icd10_coding
 from snolink.fhir.identity import Json
 from snolink.fhir.last_word import denials_in
 from snolink.inference.repository import TABLES
@@ -252,11 +252,8 @@ class Pipeline:
     def _described(self, finding: Finding) -> Finding:
         """With what the terminology knows of its code: the ledger has no terminology to ask."""
         concepts = self._engine.concepts
-        lasts = concepts.lasts(finding.code)
-        # ICD's codes are of the present: an infarction in the history is no I21.9, "acute myocardial infarction".
-        is_past = finding.assertion == "historical" and not lasts
-        icd10 = self._icd10.coding(finding.code, side_of(finding.details)) if self._icd10 and not is_past else None
-        return replace(finding, lasts=lasts, text=concepts.text(finding.code), icd10=icd10)
+        finding = replace(finding, lasts=concepts.lasts(finding.code), text=concepts.text(finding.code))
+        return replace(finding, icd10=icd10_coding(finding, self._icd10)) if self._icd10 else finding
 
 
 def _icd10_of(engine: "Engine") -> Icd10Map:

@@ -6,6 +6,7 @@ from snolink.fhir import resources
 from snolink.fhir.details import elements, sides_of
 from snolink.fhir.findings import Finding
 from snolink.fhir.header import Header
+from snolink.fhir.icd10 import is_past
 from snolink.fhir.identity import Json, resource_id
 from snolink.notes.labels import keep_strictest
 from snolink.problems.problem import Problem
@@ -31,6 +32,8 @@ def asserted(name: str, problem: Problem, header: Header, finding: Finding, base
     own = f"{base}/StructureDefinition/"
     # The last note's ICD-10 code may name its side, and the problem may have both.
     icd10 = finding.icd10 if sides_of(finding.details) in (frozenset(), sides_of(shown.details)) else None
+    if is_past(finding) and shown.status in OPEN:  # "history of DVT", written while that is still being treated
+        icd10 = None
 
     condition: Json = {
         "resourceType": "Condition",

@@ -131,6 +131,9 @@ def icd10(assembly):
         ("type 2 diabetes", None, "E11"),  # not E11.9, "without complications"
         ("diabetes", None, None),  # every category has a type
         ("abdominal aortic aneurysm", None, "I71"),  # not I71.4, "without rupture"
+        ("gingivitis", None, "K05"),  # not K05.10, "chronic, plaque induced"
+        ("facial palsy", None, "G51"),  # not G51.0, Bell's
+        ("flank pain", "left", "R10.A2"),
         ("aortic stenosis", None, "I35.0"),  # Mondo has the rheumatic one
         ("knee pain", "left", "M25.562"),
         ("knee osteoarthritis", None, "M17.9"),
@@ -144,9 +147,26 @@ def test_an_icd_code_claims_no_more_than_the_concept_and_its_side(assembly, icd1
     assert (icd10.coding(path_of(assembly, name)[-1], side) or {}).get("code") == target
 
 
+@pytest.mark.parametrize(
+    ("name", "target"),
+    [
+        ("myocardial infarction", "I25.2"),
+        ("breast cancer", "Z85.3"),
+        ("kidney stone", "Z87.442"),
+        ("transient ischemic attack", "Z86.73"),
+        ("stroke", "Z86.7"),  # not Z86.73, "without residual deficits"
+        ("hip fracture", "Z87.81"),
+        ("twin pregnancy", None),  # no complication
+        ("cough", None),
+    ],
+)
+def test_a_past_episode_has_the_code_of_its_history(assembly, icd10, name, target):
+    assert (icd10.past_coding(path_of(assembly, name)[-1]) or {}).get("code") == target
+
+
 def test_every_icd_code_is_in_the_tabular_list(icd10):
     sided = {code for by_side in icd10.sides.values() for code in by_side.values()}
-    assert {*icd10.targets.values(), *sided} - icd10.titles.keys() == set()
+    assert {*icd10.targets.values(), *sided, *icd10.history, *icd10.history.values()} - icd10.titles.keys() == {"-"}
 
 
 @pytest.mark.parametrize(
@@ -160,6 +180,11 @@ def test_every_icd_code_is_in_the_tabular_list(icd10):
         ("ventricular fibrillation", False, True),
         ("pregnancy", False, False),
         ("chest pain", False, False),
+        ("headache", False, False),
+        ("knee pain", False, False),
+        ("low back pain", False, False),
+        ("migraine", True, True),
+        ("liver metastasis", True, True),
         ("vomiting", False, False),
         ("chronic low back pain", True, False),
     ],

@@ -6,17 +6,19 @@ from collections.abc import Mapping
 from pathlib import Path
 
 from snolink.errors import SetupError
-from snolink.terminology.icd10 import ICD10CM, Icd10Map
+from snolink.terminology.icd10 import ICD10CM, NO_TARGET, Icd10Map
 from snolink.text.words import bag_key, content_words
 from snolink_training.terminology.assembly import Assembly
 from snolink_training.terminology.clinical_tables import read_column
 from snolink_training.terminology.icd10.tabular import Rubric, read_tabular, sides_of
 from snolink_training.terminology.open_sources import read_mondo
 
-NO_TARGET = "-"
-"""In `icd10.tsv`: what the other sources offer for this concept is false."""
 _ADDS_NOTHING = re.compile(r"\([^)]*\)|\[[^]]*\]|\bNOS\b|(?:site )?(?:not specified|unspecified)(?: site)?", re.I)
-_DENIES = re.compile(r"\b(?:without|uncomplicated|not intractable)\b", re.IGNORECASE)
+_CLAIM = re.compile(
+    r"\b(?:without|uncomplicated|not intractable|acute|chronic|episodic|idiopathic|noninfective|nontraumatic|shaft)\b"
+)
+"""What a title may add to a name. ICD files many a bare name under its commonest kind: "sinusitis" under "chronic"."""
+_NO_CLAIM = re.compile(r"\([^)]*\)|not specified as .*|unspecified (?:as to|whether) .*")
 # Pregnancy, the newborn, causes and encounters: there a name takes its meaning from the chapter.
 _CHAPTERS_OF_CONTEXT = tuple("OPVWXYZ")
 
@@ -32,13 +34,14 @@ def open_map(data: Path, assembly: Assembly) -> Icd10Map:
         if code in told:
             targets[code] = told[code]
         elif may_be_published and (target := named.get(_key(display)) or named.get(_key(concepts.text(code)))):
-            targets[code] = _without_denial(target, display, tabular)
+            targets[code] = _within_the_name(target, f"{display} {concepts.text(code)}", tabular)
     targets = {code: target for code, target in targets.items() if target in tabular}
     sides = sides_of(tabular)
     for side in ("left", "right", "bilateral"):  # where the titles differ in more than the side
         for code, sided in read_column("icd10.tsv", side).items():
             sides.setdefault(told[code], {})[side] = sided
-    return Icd10Map(ICD10CM, targets, sides, {code: rubric.title for code, rubric in tabular.items()})
+    titles = {code: rubric.title for code, rubric in tabular.items()}
+    return Icd10Map(ICD10CM, targets, sides, titles, _history(tabular))
 
 
 def _key(name: str) -> int:
@@ -64,10 +67,26 @@ def _by_mondo(data: Path, tabular: Mapping[str, Rubric]) -> dict[int, str]:
     return {_key(term.label): term.icd10[0] for term in terms if not "C" <= term.icd10[0] < "D50"}
 
 
-def _without_denial(code: str, name: str, tabular: Mapping[str, Rubric]) -> str:
+def _within_the_name(code: str, name: str, tabular: Mapping[str, Rubric]) -> str:
     """A note that says "diabetes" does not say "without complications": the category above says neither."""
-    while _DENIES.search(tabular[code].title) and not _DENIES.search(name):
+    while _claims(tabular[code].title) - _claims(name):
         if (parent := tabular[code].parent) is None:
             return NO_TARGET
         code = parent
     return code
+
+
+def _claims(name: str) -> set[str]:
+    return set(_CLAIM.findall(_NO_CLAIM.sub("", name.lower())))
+
+
+def _history(tabular: Mapping[str, Rubric]) -> dict[str, str]:
+    """From `icd10_history.tsv`, with each range, such as `J12-J18`, written out as its categories."""
+    categories = [code for code, rubric in tabular.items() if rubric.parent is None]
+    history = {}
+    for codes, target in read_column("icd10_history.tsv", "history").items():
+        for each in codes.split():
+            first, _, last = each.partition("-")
+            covered = [code for code in categories if first <= code <= last] if last else [first]
+            history |= dict.fromkeys(covered, target)
+    return history
