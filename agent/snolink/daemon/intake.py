@@ -1,15 +1,19 @@
 """The first stage: input records in, updates keyed by document out."""
 
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
+from contextlib import AbstractContextManager, nullcontext
 from dataclasses import dataclass, replace
+from functools import partial
 from itertools import takewhile
 
 from snolink.daemon.agent import Agent
 from snolink.daemon.dead_letters import dead_letter
 from snolink.daemon.killers import KILLED, KillerWatch
 from snolink.daemon.layout import Layout
+from snolink.daemon.vigil import Interrupted, Vigil
 from snolink.daemon.work import SENT_AT, Work
 from snolink.errors import Outage
+from snolink.kafka.cluster import Member
 from snolink.kafka.records import Message, Record
 from snolink.ledger.outline import outline_of
 from snolink.ledger.records import decode_event
@@ -18,33 +22,40 @@ from snolink.notes.records import read_record
 from snolink.notes.schema_registry import RegistryOutage
 from snolink.notes.tombstones import value_of
 from snolink.pipeline.first_stage import Input, Result
+from snolink.pulse import listening
 
 
 @dataclass(frozen=True, slots=True)
 class Intake:
     agent: Agent
     layout: Layout
+    member: Member
     watch: KillerWatch
 
     def process(self, records: Sequence[Record]) -> list[Work]:
         """A note's own faults end as its dead letter. While Triton or the registry is away there is no work."""
         if unwatched := list(takewhile(lambda record: not self.watch.is_watched(record), records)):
-            return self._link(unwatched)
+            return self._link(unwatched, nullcontext)
         record = records[0]
         if self.watch.is_killer(record):
             return [self._work(record, self._rejection(record, KILLED))]
         self.watch.begin(record)
-        works = self._link([record])
+        works = self._link([record], partial(self.watch.excused, record))
         self.watch.survived(record)
         return works
 
-    def _link(self, records: Sequence[Record]) -> list[Work]:
+    def _link(self, records: Sequence[Record], excused: Callable[[], AbstractContextManager[None]]) -> list[Work]:
         agent, seconds = self.agent, self.agent.metrics.stage_seconds
         try:
-            with seconds.labels("read").time():
-                inputs = [self._input(record) for record in records]
-            with seconds.labels("link").time():
-                results = agent.pipeline.process_safely(inputs)
+            with listening(Vigil(agent, self.member, excused).hear_pulse):
+                with seconds.labels("read").time():
+                    inputs = [self._input(record) for record in records]
+                with seconds.labels("link").time():
+                    results = agent.pipeline.process_safely(inputs)
+        except Interrupted as interrupted:
+            if interrupted.cause:
+                raise interrupted.cause from None
+            return []
         except RegistryOutage as outage:
             agent.registry.failed(outage)
             return []

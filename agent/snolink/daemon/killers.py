@@ -4,6 +4,8 @@ A watched record is linked alone, between two commits that say so. An agent that
 knows that its predecessor died on that record. Large records are always watched, and the others after a death.
 """
 
+from collections.abc import Iterator
+from contextlib import contextmanager
 from dataclasses import replace
 
 from snolink.daemon.assignment import Assignment
@@ -44,6 +46,13 @@ class KillerWatch:
 
     def survived(self, record: Record) -> None:
         self._say(record, linking=None)
+
+    @contextmanager
+    def excused(self, record: Record) -> Iterator[None]:
+        """For a poll amid the linking. If that ends in a rebalance, it is too late to say that we survived."""
+        self.survived(record)
+        yield
+        self.begin(record)
 
     def _say(self, record: Record, linking: int | None) -> None:
         self._assignment.remark({record.origin.topic_partition: replace(self._remarks(record), linking=linking)})

@@ -37,5 +37,5 @@ def stages_of(agent: Agent, bus: Connection, states: Mapping[str, State], assign
         assignment.commit(opening, assignment.bookmarks, assignment.remarks)
     return {
         settings.updates_topic: publishing,
-        settings.input_topic: Intake(agent, bus.layout, KillerWatch(assignment)),
+        settings.input_topic: Intake(agent, bus.layout, bus.member, KillerWatch(assignment)),
     }

@@ -22,6 +22,7 @@ from snolink.nlp.reading.context import Context, Cue
 from snolink.nlp.reading.reader import MentionReader, ToRead
 from snolink.nlp.reading.windows import CandidateSpan, Nature
 from snolink.nlp.site_aliases import read_site_aliases
+from snolink.pulse import pulse
 from snolink.settings.linking import LinkingSettings
 from snolink.settings.triton import TritonSettings
 from snolink.terminology.tables import read_terminology
@@ -98,6 +99,7 @@ class Engine:
     def analyse(self, texts: Sequence[str]) -> Iterator[tuple[int, Analysis]]:
         """Every span of every text in order, with the number of its text. May raise `Outage`."""
         for passages in in_batches(cut_passages(texts, self.terminology.word_lists)):
+            pulse()
             spans = self._spans(passages)
             every_span = [span for found in spans for span in found]
             by_span = dict(zip(every_span, self.traversals(every_span), strict=True))

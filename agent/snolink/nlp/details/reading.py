@@ -15,6 +15,7 @@ from snolink.nlp.details.times import dated
 from snolink.nlp.details.values import NO_DETAILS, BodySite, Details, When
 from snolink.nlp.mention import Mention
 from snolink.nlp.reading.context import CHARTED, CURRENT
+from snolink.pulse import pulse
 from snolink.text.sentences import Sentences
 from snolink.text.words import content_words
 
@@ -41,6 +42,7 @@ def with_details(
     is_summary = _STAY_SUMMARY.search(text) is not None
     detailed = []
     for (start, end), group in groupby(mentions, lambda mention: _bounds(sentences, mention.start)):
+        pulse()
         own = list(group)
         end = max(end, *(mention.end for mention in own))
         sentence = Sentence(text, start, end, [(mention.start, mention.end) for mention in own])

@@ -16,6 +16,7 @@ from snolink.notes.content.rtf import rtf_text
 from snolink.notes.content.word import WORD_BODY, word_text
 from snolink.notes.refusal import Refusal
 from snolink.notes.sniffing import sniff
+from snolink.pulse import pulse
 from snolink.settings.reading import ReadingSettings
 
 _MAX_PDF_PAGES = 2000
@@ -122,6 +123,7 @@ def _pdf_text(data: bytes, settings: ReadingSettings) -> str:
         if len(reader.pages) > _MAX_PDF_PAGES:
             raise Refusal("too-large", f"the PDF has more than {_MAX_PDF_PAGES:,} pages")
         for page in reader.pages:
+            pulse()
             drawn += len(content.get_data()) if (content := page.get_contents()) is not None else 0
             if drawn > _MAX_PDF_DRAWING_BYTES:
                 raise Refusal("too-large", f"the PDF's pages unpack to more than {_MAX_PDF_DRAWING_BYTES:,} bytes")
