@@ -85,14 +85,15 @@ class Site:
         self.supervise(lambda: all(map(is_ready, self.agents)), "the agents to be ready")
 
     def catch_up(self) -> None:
-        ends = self.brokers.ends(self.bus.input)
+        """Until both stages have consumed all there is."""
 
         def has_consumed() -> bool:
             time.sleep(1)
             committed = self.brokers.committed(self.bus.group)
+            ends = self.brokers.ends(self.bus.input) | self.brokers.ends(self.bus.updates)
             return all(committed.get(partition, 0) >= end for partition, end in ends.items())
 
-        self.supervise(has_consumed, "the input to be consumed")
+        self.supervise(has_consumed, "the input and the updates to be consumed")
 
     @contextmanager
     def sending(self, records: list[bytes]) -> Iterator[None]:
@@ -141,15 +142,15 @@ class Site:
         wait_for(self.brokers.is_in_sync, "the replicas to catch up")
 
     def tear_a_transaction(self, records: list[bytes]) -> None:
-        """In one of the two places where that could lose notes. In any other it repeats records, and loses none."""
+        """Where that could lose notes. In any other topic it repeats records, which the audit would not forgive."""
+        ledger, offsets = self.bus.ledger, "__consumer_offsets"
         with self.bus.feeding(self.rate, records.__getitem__, len(records)):
-            self.bus.tear(self.agents[0], self.chance.choice([self.bus.ledger, "__consumer_offsets"]))
+            self.bus.tear(self.agents[0], *self.chance.choice([[ledger], [offsets], [ledger, offsets]]))
 
     def impose_a_quota(self, records: list[bytes]) -> None:
         self.brokers.limit_producing(256_000 // 3)  # each broker counts for itself
         self.bus.send(*records)
         self.catch_up()
-        self.bus.settle()
         self.brokers.limit_producing(None)
 
     def expire_the_offsets(self, records: list[bytes]) -> None:
@@ -160,7 +161,6 @@ class Site:
 
     def make_the_input_again(self, records: list[bytes]) -> None:
         self.catch_up()
-        self.bus.settle()
         self.brokers.make_again(self.bus.input)
         self.bus.send(*records)
 

@@ -161,15 +161,31 @@ kafka.KafkaProducer.send = planted
     assert sum(bus.broker.ends(bus.output).values()) == len(published)  # a transaction would leave markers
 
 
-@pytest.mark.parametrize("topic", ["ledger", "__consumer_offsets"])
-def test_a_transaction_torn_on_the_real_broker(kafka, topic):
+@pytest.mark.parametrize("topics", ["ledger", "__consumer_offsets", "ledger __consumer_offsets"])
+def test_a_transaction_torn_on_the_real_broker(kafka, topics):
     with Bus(kafka, partitions=1) as bus:
         agent = bus.start("--session-timeout", 10, prelude=frozen_before_committing(bus.output)).ready()
         with bus.feeding(per_second=20) as notes:
-            bus.tear(agent, getattr(bus, topic, topic))
+            bus.tear(agent, *(getattr(bus, topic, topic) for topic in topics.split()))
         successor = bus.start()
         bus.assert_exactly_once(notes)
         assert successor.metric("snolink_torn_batches_total") >= 1
+
+
+def test_an_agent_killed_just_after_a_commit_has_its_batch_found_and_not_repeated(bus):
+    after_a_commit = """
+import signal, snolink.daemon.assignment as module
+def planted(assignment):
+    if any(each.topic.endswith("-updates") for each in assignment._unconfirmed):
+        signal.raise_signal(signal.SIGKILL)
+module.Assignment.confirm = planted
+"""
+    bus.send(*(notes := [short_note(n) for n in range(50)]))
+    for _ in range(2):
+        assert bus.start(prelude=after_a_commit).process.wait(120) == -signal.SIGKILL
+    successor = bus.start()
+    bus.assert_exactly_once(notes)
+    assert successor.ready().metric("snolink_torn_batches_total") == 0
 
 
 def test_offsets_that_expire_and_a_topic_that_is_made_again(bus, unhurried):

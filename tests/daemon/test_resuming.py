@@ -1,13 +1,9 @@
-"""Whatever has happened to offsets, topics or a transaction, the agent goes on at the right record and says so."""
-
-import random
+"""Whatever has happened to offsets or topics, the agent goes on at the right record and says so."""
 
 import pytest
 
-from snolink.errors import Outage
-from snolink.kafka.memory.broker import GROUP_OFFSETS
-from snolink.kafka.records import GroupOffset, Partition
-from support.site import NOTES, Killed, Site, message
+from snolink.kafka.records import GroupOffset
+from support.site import NOTES, Site, message
 
 BROKEN = b'{"id": "cut short'
 
@@ -93,77 +89,3 @@ def test_an_offset_that_someone_else_has_set_is_followed(metadata):
     site.group.offsets[NOTES] = GroupOffset(0, metadata)
     site.run()
     assert counts(site) == [5, 8, 0]
-
-
-LIFE = [
-    message("gout asthma", "EDITED"),
-    message("pneumonia", "CANCELLED"),
-    message("lobar", "SIGNED", completion="DI"),
-    message("asthma anemia", "EDITED", 2, event="T08"),
-    message(None, "CANCELLED", 2, event="T11"),
-    message(None, "SIGNED", 2, event="T03", completion="LA"),
-    message("lung", "NEW"),
-    BROKEN,
-]
-TEARS = [GROUP_OFFSETS, *(Partition(topic, 0) for topic in ("out", "audit", "dead"))]
-TEARS += [Partition(f"snolink-{topic}", number) for topic in ("updates", "ledger") for number in (0, 1)]
-
-
-def tear(site, choose):
-    """`choose(count)` gives the partition in which the transaction of that number alone commits, or None."""
-    transactions = []
-
-    def before_commit(transaction):
-        transactions.append(transaction)
-        if partition := choose(len(transactions)):
-            site.broker.end_transaction(transaction.id, commit=False, torn=[partition])
-            for each in site.broker.partitions_of(site.settings.ledger_topic):
-                site.broker.log(each).compact()
-            raise Outage("the coordinator has died")
-
-    site.broker.before_commit = before_commit
-    return transactions
-
-
-def assert_nothing_lost(site):
-    assert site.standing() == ["anemia", "asthma", "lobar", "lung"]
-    assert len({record["origin"] for record in site.values("audit")}) == len(LIFE)
-    assert set(site.dead_reasons()) == {"malformed"}
-
-
-@pytest.mark.parametrize("partition", TEARS, ids=str)
-@pytest.mark.parametrize("number", range(1, 6))
-def test_a_torn_transaction_loses_nothing_whichever_partition_it_commits(partition, number):
-    site = Site()
-    transactions = tear(site, lambda count: count == number and partition)
-    site.send(*LIFE[:3])
-    site.run(lambda: site.send(*LIFE[3:]), hold_drafts=True)
-    assert len(transactions) > number
-    assert_nothing_lost(site)
-    if partition == GROUP_OFFSETS or partition.topic == site.settings.ledger_topic:
-        assert counts(site) == [9, len(LIFE), 1]
-
-
-@pytest.mark.parametrize("seed", range(20))
-def test_many_tears_in_a_row_lose_nothing(seed):
-    site, chance = Site(partitions=3), random.Random(seed)
-    tear(site, lambda _: chance.random() < 0.5 and chance.choice(TEARS))
-    steps = [lambda value=value: site.send(value, partition=chance.randrange(3)) for value in LIFE]
-    site.run(*steps, hold_drafts=True)
-    assert_nothing_lost(site)
-
-
-@pytest.mark.parametrize("number", range(1, 4))
-def test_a_kill_in_any_transaction_doubles_nothing(number, tmp_path):
-    def kill(count):
-        if count == number:
-            raise Killed
-
-    site = Site(state_dir=tmp_path)
-    tear(site, kill)
-    site.send(*LIFE)
-    with pytest.raises(Killed):
-        site.run(hold_drafts=True)
-    site.run(hold_drafts=True)
-    assert_nothing_lost(site)
-    assert counts(site) == [9, len(LIFE), 1]

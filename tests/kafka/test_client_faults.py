@@ -62,9 +62,11 @@ def test_a_new_sender_commits_neither_the_offsets_nor_the_records_of_the_failed_
     topic = kafka.topic(partitions=2)
     zombie = existing_group(kafka, topic)
     with sender(kafka, topic) as failed, pytest.raises(Outage, match="CommitFailed"):
-        failed.transact([Message(topic, None, b"aborted", partition=0)], offset(topic, 0, 5), member_as(zombie))
+        failed.transact(
+            [Message(topic, None, b"aborted", partition=0)], lambda _: offset(topic, 0, 5), member_as(zombie)
+        )
     with sender(kafka, topic) as fresh:
-        fresh.transact([Message(topic, None, b"kept", partition=0)], offset(topic, 1, 1), member_as(topic))
+        fresh.transact([Message(topic, None, b"kept", partition=0)], lambda _: offset(topic, 1, 1), member_as(topic))
     committed = wait_for(lambda: len(found := kafka.committed(topic)) == 2 and found, "the commit")
     assert committed[TopicPartition(topic, 0)] == 0
     assert wait_for(lambda: [record.value for record in kafka.read(topic)], "the marker") == [b"kept"]
@@ -85,7 +87,7 @@ def test_a_sender_commits_nothing_if_one_record_is_refused(kafka, believed_limit
     topic = kafka.topic(partitions=2, configs={"max.message.bytes": "1000"})
     messages = [Message(topic, None, b"small", partition=0), Message(topic, None, bytes(2000), partition=1)]
     with sender(kafka, topic, believed_limit) as failed, pytest.raises(Outage, match="SizeTooLarge"):
-        failed.transact(messages, offset(topic, 0, 1), member_as(topic))
+        failed.transact(messages, lambda _: offset(topic, 0, 1), member_as(topic))
     with sender(kafka, topic):
         wait_for(lambda: kafka.is_stable(topic), "the abort")
     assert kafka.read(topic) == []
@@ -135,7 +137,7 @@ def test_the_librarys_commit_ignores_every_timeout_and_a_senders_does_not(kafka,
         monkeypatch.setattr(ours, "send", send_then_kill)
         try:
             with pytest.raises(Outage, match="did not finish a commit within 7 s"):
-                ours.transact([Message(topic, None, b"record")], offset(topic, 0, 1), member_as(topic))
+                ours.transact([Message(topic, None, b"record")], lambda _: offset(topic, 0, 1), member_as(topic))
             assert hanging.is_alive()
         finally:
             kafka.restart()

@@ -116,7 +116,10 @@ def test_a_member_takes_records_within_bounds_and_the_next_goes_on_from_its_comm
 def test_a_transaction_commits_records_and_offsets_and_a_member_passes_its_marker(backend):
     join(member := backend.member())
     offsets = {Partition(backend.topic, 1): GroupOffset(0, "words")}
-    assert backend.sender(transactional=True).transact(backend.messages(b"a"), offsets, member) == {backend.first: 1}
+    told = []
+    sender = backend.sender(transactional=True)
+    ends = sender.transact(backend.messages(b"a"), lambda ends: told.append(ends) or offsets, member)
+    assert told == [ends] == [{backend.first: 1}]
     assert [record.value for record in backend.next_records(member)] == [b"a"]
     wait_for(lambda: member.poll([backend.topic], wait=True) or member.positions()[backend.first] == 2, "the marker")
     assert join(member) == offsets
@@ -127,7 +130,9 @@ def test_a_member_that_has_lost_its_place_commits_nothing(backend):
     zombie.close()
     join(successor := backend.member())
     with pytest.raises(Outage):
-        backend.sender(transactional=True).transact(backend.messages(b"a"), {backend.first: GroupOffset(1)}, zombie)
+        backend.sender(transactional=True).transact(
+            backend.messages(b"a"), lambda _: {backend.first: GroupOffset(1)}, zombie
+        )
     assert backend.reader.ends([backend.first]) == {backend.first: 0}
     backend.sender(transactional=True)  # aborts it
     assert (backend.committed_values(), join(successor)) == ([], {})
@@ -138,7 +143,7 @@ def test_a_new_sender_fences_the_old_and_a_refused_record_fails_the_whole_transa
     old, new, offsets = backend.sender(True), backend.sender(True), {backend.first: GroupOffset(1)}
     for sender, value in [(old, b"a"), (new, bytes(3000))]:
         with pytest.raises(Outage):
-            sender.transact(backend.messages(b"a", value), offsets, member)
+            sender.transact(backend.messages(b"a", value), lambda _: offsets, member)
     backend.sender(transactional=True)
     assert (backend.committed_values(), join(member)) == ([], {})
 

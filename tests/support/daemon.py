@@ -249,11 +249,11 @@ class Bus:
             for each in acknowledgements:
                 each.get(600)
 
-    def tear(self, agent, topic):
-        """Kills an agent that has `frozen_before_committing`, and commits one partition of its aborted transaction."""
+    def tear(self, agent, *topics):
+        """Kills an agent that has `frozen_before_committing`, and commits these topics of its aborted transaction."""
         agent.process.send_signal(signal.SIGUSR1)
         agent.until(lambda: agent.status("State") == "T", "it freezes inside a transaction")
-        self.broker.tear(f"{self.group}-{agent.events('started')[0]['agent']}", topic)
+        self.broker.tear(f"{self.group}-{agent.events('started')[0]['agent']}", topics)
         agent.kill()
 
     def settle(self):

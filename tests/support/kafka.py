@@ -168,24 +168,14 @@ class Clients:
             (answer,) = _ask(admin, AlterClientQuotasRequest(entries=[quota], validate_only=False)).entries
         assert answer.error_code == 0
 
-    def tear(self, transactional_id, topic):
-        """Commits one partition of `topic` in an open transaction, as a dead coordinator's late marker would."""
+    def tear(self, transactional_id, topics):
+        """Commits an open transaction in these topics alone, as a dead coordinator's late markers would."""
         with self.admin() as admin:
             transaction = admin.describe_transactions([transactional_id])[transactional_id]
-            partition = min(each for each in transaction.topic_partitions if each.topic == topic)
-            (described,) = admin.describe_topics([topic])
-            leaders = {each["partition_index"]: each["leader_id"] for each in described["partitions"]}
-            known = admin.describe_producers([partition])[partition].active_producers
-            marker = WriteTxnMarkersRequest.WritableTxnMarker
-            commit = marker(
-                producer_id=transaction.producer_id,
-                producer_epoch=transaction.producer_epoch,
-                transaction_result=True,
-                topics=[marker.WritableTxnMarkerTopic(name=topic, partition_indexes=[partition.partition])],
-                coordinator_epoch=next(p.coordinator_epoch for p in known if p.producer_id == transaction.producer_id),
-            )
-            answer = _ask(admin, WriteTxnMarkersRequest(markers=[commit]), leaders[partition.partition])
-        assert answer.markers[0].topics[0].partitions[0].error_code == 0
+            partitions = [each for each in transaction.topic_partitions if each.topic in topics]
+            assert {each.topic for each in partitions} == set(topics)
+            for partition in partitions:
+                _write_commit_marker(admin, transaction, partition)
 
     def produce(self, topic, values, **where):
         """Sends each value; `where` may give the `key`, `partition`, `headers` or `timestamp_ms` of all."""
@@ -212,6 +202,22 @@ class Clients:
                 return {partition: at.offset for partition, at in admin.list_group_offsets(group)[group].items()}
         except KafkaError:
             return {}
+
+
+def _write_commit_marker(admin, transaction, partition):
+    (described,) = admin.describe_topics([partition.topic])
+    leaders = {each["partition_index"]: each["leader_id"] for each in described["partitions"]}
+    known = admin.describe_producers([partition])[partition].active_producers
+    marker = WriteTxnMarkersRequest.WritableTxnMarker
+    commit = marker(
+        producer_id=transaction.producer_id,
+        producer_epoch=transaction.producer_epoch,
+        transaction_result=True,
+        topics=[marker.WritableTxnMarkerTopic(name=partition.topic, partition_indexes=[partition.partition])],
+        coordinator_epoch=next(p.coordinator_epoch for p in known if p.producer_id == transaction.producer_id),
+    )
+    answer = _ask(admin, WriteTxnMarkersRequest(markers=[commit]), leaders[partition.partition])
+    assert answer.markers[0].topics[0].partitions[0].error_code == 0
 
 
 def _ask(admin, request, node_id=None):
@@ -273,6 +279,7 @@ class ThreeBrokers(Clients):
             node.kill()
 
     def is_in_sync(self):
+        time.sleep(1)  # it is asked in a loop, and each time makes a new client
         with self.admin() as admin:
             return all(len(p["isr_nodes"]) == 3 for topic in admin.describe_topics() for p in topic["partitions"])
 

@@ -9,6 +9,7 @@ from snolink.daemon.agent import Agent
 from snolink.daemon.connection import Connection
 from snolink.daemon.journal import Journal, Position
 from snolink.daemon.monitoring.logs import log
+from snolink.daemon.receipts import Receipt, ReceiptChecker
 from snolink.daemon.remarks import Remarks
 from snolink.daemon.resuming import Resumption, resume
 from snolink.daemon.state import State
@@ -26,6 +27,8 @@ class Assignment:
         self.bookmarks: dict[Partition, Bookmark] = {}
         self.remarks: dict[Partition, Remarks] = {}
         """Both hold only what is committed."""
+        self._unconfirmed: set[Partition] = set()
+        """Those whose offsets carry a receipt."""
 
     def claim(self, committed: Mapping[Partition, GroupOffset], take_over: Callable[[Remarks, range], Remarks]) -> None:
         """Finds where to go on, and commits that, so that both witnesses agree before any work.
@@ -36,14 +39,15 @@ class Assignment:
         reader, partitions = self._bus.reader, self._bus.member.partitions
         starts, ends = reader.starts(partitions), reader.ends(partitions, committed=False)
         bookmarks, remarks, undo = {}, {}, []
+        receipts = ReceiptChecker(reader, self._keep_alive)
         for partition in partitions:
             topic, offset = self._bus.layout.topics[partition.topic], committed.get(partition)
             kept = range(starts[partition], ends[partition])
-            found = resume(partition, topic, kept, offset, self._journal(partition))
+            found = resume(partition, topic, kept, offset, self._journal(partition), receipts)
             self._report(partition, found)
             inherited = Remarks.of(offset) if offset and found.finding != "recreated" else Remarks()
             bookmarks[partition] = found.bookmark
-            remarks[partition] = take_over(inherited, range(found.bookmark.offset, kept.stop))
+            remarks[partition] = take_over(replace(inherited, receipt=None), range(found.bookmark.offset, kept.stop))
             undo += found.undo
         if partitions:
             positions = [self._journal(each).position_record(each, Position(bookmarks[each])) for each in partitions]
@@ -54,7 +58,10 @@ class Assignment:
     def commit(
         self, messages: Sequence[Message], bookmarks: Mapping[Partition, Bookmark], remarks: Mapping[Partition, Remarks]
     ) -> dict[Partition, int]:
-        """Commits a batch with the places that it leads to. Returns the offset after its last in each partition."""
+        """Commits a batch with the places that it leads to. Returns the offset after its last in each partition.
+
+        Call `confirm` before the next.
+        """
         self.require_same_topics(bookmarks)
         for state in self._states.values():
             state.forget()  # so that undo records hold what was there before; the batch's entries come back below
@@ -77,6 +84,11 @@ class Assignment:
         for topic, state in self._states.items():
             state.keep([entry for entry in last_entries.values() if entry.topic == topic], ends)
         return ends
+
+    def confirm(self) -> None:
+        """Takes the last batch's receipts off, so that nobody has to look for its records."""
+        self.remark({partition: self.remarks[partition] for partition in self._unconfirmed})
+        self._unconfirmed = set()
 
     def remark(self, remarks: Mapping[Partition, Remarks]) -> None:
         """Commits new remarks at once, and leaves the offsets where they are."""
@@ -105,17 +117,33 @@ class Assignment:
         bookmarks: Mapping[Partition, Bookmark],
         remarks: Mapping[Partition, Remarks],
     ) -> dict[Partition, int]:
-        sender, member, offsets = self._bus.sender, self._bus.member, _group_offsets(bookmarks, remarks)
+        sender, member = self._bus.sender, self._bus.member
         if self._agent.settings.guarantee == "exactly-once":
-            ends = sender.transact([*output, *state_records], offsets, member)
+            moved = {each for each, at in self.bookmarks.items() if bookmarks.get(each, at).offset > at.offset}
+            has_work = bool(output) or len(state_records) > len(bookmarks)  # each bookmark has its position
+            self._unconfirmed = moved if has_work else set()
+
+            def offsets_for(ends: Mapping[Partition, int]) -> dict[Partition, GroupOffset]:
+                with_receipts = {
+                    each: replace(remarks[each], receipt=self._receipt(each, ends)) for each in self._unconfirmed
+                }
+                return _group_offsets(bookmarks, {**remarks, **with_receipts})
+
+            ends = sender.transact([*output, *state_records], offsets_for, member)
         else:
             # An entry that outran its output would make the second attempt look like a resend, and lose it.
             ends = sender.send(output)
             ends |= sender.send(state_records)
-            member.commit(offsets)
+            member.commit(_group_offsets(bookmarks, remarks))
         self.bookmarks |= bookmarks
         self.remarks |= remarks
         return ends
+
+    def _receipt(self, source: Partition, ends: Mapping[Partition, int]) -> Receipt:
+        """The other partitions of a state topic answer for themselves."""
+        own = self._journal(source).partition
+        named = {each: end for each, end in ends.items() if each == own or each.topic not in self._states}
+        return Receipt.of(self.bookmarks[source].offset, named)
 
     def _journal(self, source: Partition) -> Journal:
         """The input has no state of its own, so its positions lie in the ledger."""

@@ -5,6 +5,7 @@ from typing import Self
 
 import orjson
 
+from snolink.daemon.receipts import Receipt
 from snolink.kafka.records import GroupOffset
 
 _FIRST_RELEASE = "snolink/1 dead-letters="
@@ -22,6 +23,8 @@ class Remarks:
     """The offset of the record that the owner is linking, if it is being watched."""
     killers: list[int] = field(default_factory=list)
     """The offset of a watched record, once for each agent that died while linking it."""
+    receipt: Receipt | None = None
+    """Of the batch that led to this offset, until Kafka has confirmed its commit."""
 
     def at(self, offset: int) -> GroupOffset:
         return GroupOffset(offset, _prefix(offset) + orjson.dumps(self).decode())
@@ -30,6 +33,8 @@ class Remarks:
     def of(cls, committed: GroupOffset) -> Self:
         if has_position(committed):
             stored = orjson.loads(committed.metadata.removeprefix(_prefix(committed.offset)))
+            if stored.get("receipt"):
+                stored["receipt"] = Receipt(**stored["receipt"])
             return cls(**{each.name: stored[each.name] for each in fields(cls) if each.name in stored})
         level = committed.metadata.removeprefix(_FIRST_RELEASE)
         return cls(dead_letters=int(level)) if level.isdecimal() else cls()

@@ -144,6 +144,7 @@ class Shift:
         for work in batch.works:
             self._count(work)
         log(logging.DEBUG, "committed", records=len(batch.works), messages=len(messages), bytes=batch.size)
+        self._assignment.confirm()
 
     def _remarks_at(self, partition: Partition, bookmark: Bookmark) -> Remarks:
         remarks = self._assignment.remarks[partition]

@@ -15,11 +15,14 @@ After an `Outage`, close every client and begin again from what is committed. A 
 
 from abc import ABC, abstractmethod
 from collections import deque
-from collections.abc import Collection, Iterable, Iterator, Mapping, Sequence
+from collections.abc import Callable, Collection, Iterable, Iterator, Mapping, Sequence
 
 from snolink.errors import Outage
 from snolink.kafka.records import GroupOffset, Message, Origin, Partition, Record
 from snolink.kafka.topics import MissingTopic, Storage, Topic
+
+OffsetsFor = Callable[[Mapping[Partition, int]], Mapping[Partition, GroupOffset]]
+"""Gives the offsets that a transaction commits, once it is known where its messages end in each partition."""
 
 
 class Unfinished(Outage):
@@ -160,9 +163,7 @@ class Sender(ABC):
         """Returns once Kafka has acknowledged them all, with the offset after the last in each partition."""
 
     @abstractmethod
-    def transact(
-        self, messages: Iterable[Message], offsets: Mapping[Partition, GroupOffset], member: Member
-    ) -> dict[Partition, int]:
+    def transact(self, messages: Iterable[Message], offsets_for: OffsetsFor, member: Member) -> dict[Partition, int]:
         """Commits the messages and the member's offsets together. After an error, either both or neither hold."""
 
     @abstractmethod

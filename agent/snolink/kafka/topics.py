@@ -25,8 +25,11 @@ class Topic:
     allowed: frozenset[str] | None
     """The operations that the ACLs allow us, if the broker tells."""
 
+    def allows(self, operation: str) -> bool:
+        return self.allowed is None or operation in self.allowed
+
     def require(self, *operations: str) -> None:
-        if self.allowed is not None and (missing := [each for each in operations if each not in self.allowed]):
+        if missing := [each for each in operations if not self.allows(each)]:
             names = " and ".join(_ACL_NAMES[each] for each in missing)
             raise SetupError(f"this Kafka user lacks {names} on the topic {self.name}: grant it")
 

@@ -8,8 +8,8 @@ from kafka import errors
 
 from snolink.kafka.client.connecting import Connector
 from snolink.kafka.client.translating import kafka_errors, library_offsets
-from snolink.kafka.cluster import Member, Sender, Unfinished
-from snolink.kafka.records import GroupOffset, Message, Partition
+from snolink.kafka.cluster import Member, OffsetsFor, Sender, Unfinished
+from snolink.kafka.records import Message, Partition
 
 _BATCH_BYTES = 512 << 10
 
@@ -56,14 +56,12 @@ class KafkaSender(Sender):
         return {Partition(each.topic, each.partition): each.offset + 1 for each in acknowledged}
 
     @kafka_errors()
-    def transact(
-        self, messages: Iterable[Message], offsets: Mapping[Partition, GroupOffset], member: Member
-    ) -> dict[Partition, int]:
+    def transact(self, messages: Iterable[Message], offsets_for: OffsetsFor, member: Member) -> dict[Partition, int]:
         self._producer.begin_transaction()
         ends = self.send(messages)
 
         def finish() -> None:
-            self._producer.send_offsets_to_transaction(library_offsets(offsets), member.generation)
+            self._producer.send_offsets_to_transaction(library_offsets(offsets_for(ends)), member.generation)
             self._producer.commit_transaction()
 
         self._within_timeout(finish)

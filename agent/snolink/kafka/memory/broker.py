@@ -43,6 +43,8 @@ class Broker:
         self.open_transactions: dict[str, Transaction] = {}
         self.before_commit: Callable[[Transaction], None] = lambda _: None
         """For a test to plant a fault: if it raises, the transaction stays open."""
+        self.after_commit: Callable[[Transaction], None] = lambda _: None
+        """If it raises, the sender never hears that the transaction was committed."""
 
     def create_topic(self, name: str, partitions: int = 1, configs: Mapping[str, str] | None = None) -> None:
         topic_id = str(uuid.uuid4()) if self._has_topic_ids else None

@@ -3,7 +3,7 @@
 from collections.abc import Collection, Iterable, Iterator, Mapping, Sequence
 
 from snolink.errors import Outage
-from snolink.kafka.cluster import Cluster, Member, Reader, Rebalanced, Sender
+from snolink.kafka.cluster import Cluster, Member, OffsetsFor, Reader, Rebalanced, Sender
 from snolink.kafka.memory.broker import Broker, Group, Transaction
 from snolink.kafka.records import GroupOffset, Message, Partition, Record
 from snolink.kafka.topics import Storage, Topic
@@ -141,9 +141,7 @@ class MemorySender(Sender):
         assert self._id is None
         return self._broker.append(messages)
 
-    def transact(
-        self, messages: Iterable[Message], offsets: Mapping[Partition, GroupOffset], member: Member
-    ) -> dict[Partition, int]:
+    def transact(self, messages: Iterable[Message], offsets_for: OffsetsFor, member: Member) -> dict[Partition, int]:
         assert self._id and isinstance(member, MemoryMember)
         broker = self._broker
         if broker.senders[self._id] is not self:
@@ -151,9 +149,10 @@ class MemorySender(Sender):
         transaction = broker.open_transactions[self._id] = Transaction(self._id, list(messages), member.group, {})
         ends = broker.append(transaction.messages, self._id)
         member.require_generation()
-        transaction.offsets = dict(offsets)
+        transaction.offsets = dict(offsets_for(ends))
         broker.before_commit(transaction)
         broker.end_transaction(self._id, commit=True)
+        broker.after_commit(transaction)
         return ends
 
     def close(self) -> None:
