@@ -4,6 +4,7 @@ import itertools
 
 import pytest
 
+from snolink.ledger.entry import decode_entry
 from support import hl7
 from support.charting import Chart, status
 from support.reading import one
@@ -99,10 +100,27 @@ def test_a_comment_that_is_replaced_takes_nothing_back():
     assert in_any_order(REPORT, *comments) == "asthma gout"
 
 
-def test_a_change_of_status_that_repeats_the_note_keeps_its_addendum():
-    chart = Chart()
-    chart.send(mdm("gout", 9, completion="PA"), mdm("asthma", 10, "T06"), mdm("gout", 11, "T04"))
-    assert chart.names() == ["asthma", "gout"]
+@pytest.mark.parametrize(
+    ("between", "standing"),
+    [([], "asthma gout"), ([mdm("anemia", 11, "T08")], "gout"), ([mdm(None, 11, "T11")], "gout")],
+)
+@pytest.mark.parametrize("completion", ["PA", "AU"])
+def test_a_change_of_status_that_repeats_the_note_keeps_its_addendum(between, standing, completion):
+    first, again = mdm("gout", 9, completion=completion), mdm("gout", 12, "T04", written=at(9))
+    assert in_any_order(first, mdm("asthma", 10, "T06"), *between, again) == standing
+
+
+def test_an_addendum_that_overtakes_a_cancellation_does_not_save_its_note():
+    assert in_any_order(mdm("gout", 9), mdm(None, 10, "T11"), mdm("asthma", 11, "T06")) == "asthma"
+
+
+def test_an_entry_does_not_grow_with_each_repeat_of_its_note():
+    chart, sizes = Chart(), []
+    chart.send(mdm("gout", 0), mdm("asthma", 1, "T06"))
+    for hour in range(2, 24):
+        chart.send(mdm("gout", hour, "T04"))
+        sizes += [len(decode_entry(entry).history) for entry in chart.entries.values()]
+    assert (sizes[-1], chart.names()) == (sizes[-10], ["asthma", "gout"])
 
 
 def test_an_addendum_is_as_secret_and_as_excluded_as_its_note():

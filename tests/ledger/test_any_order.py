@@ -7,7 +7,9 @@ import pytest
 
 from snolink.notes.events import Note, Signature, Withdrawal
 from snolink.notes.versions import Version
+from support import hl7
 from support.charting import Chart, cancellation, note, signature
+from support.reading import one
 
 WORDS = ["gout", "gout/possible", "asthma", "asthma/absent", "lobar/historical", "anemia/family/MTH"]
 DOCUMENTS = ["d1", "d2", "d3"]
@@ -70,3 +72,56 @@ def test_without_versions_a_resend_at_any_moment_changes_nothing():
         for count, event in enumerate(events, 1):
             chart.send(event)
             assert chart.send(rng.choice(events[:count])) == [], f"seed {seed}"
+
+
+TEXTS = ["gout", "gout", "asthma lobar", "gout/possible anemia"]
+ADDED = ["anemia", "gout/absent", "gout/absent/ruled-out", "pneumonia/absent/entered-in-error", "lobar"]
+
+
+def mdm_event(rng, time):
+    event = rng.choice(["T02", "T03", "T04", "T04", "T06", "T06", "T08", "T10", "T11"])
+    text = None if event in ("T03", "T11") else rng.choice(ADDED if event == "T06" else TEXTS)
+    names = {"document": "d2", "parent": "d1"} if event == "T10" and rng.random() < 0.3 else {"document": "d1"}
+    return hl7.mdm(
+        text,
+        **names,
+        patient="p1",
+        event="T08" if event == "T10" and "parent" not in names else event,
+        time=time,
+        written=time if event == "T02" else "20310304000000",
+        completion="AU" if event == "T03" else rng.choice(["AU", "AU", "PA"]),
+    )
+
+
+def oru_event(rng, time):
+    def value(number, text, status):
+        return f"OBX|{number}|TX|{['FIND', 'IMP'][number - 1]}||{text}||||||{status}"
+
+    whole, part = rng.choice(["F", "F", "P"]), rng.choice([1, 2])
+    status, segments = rng.choice(
+        [
+            *[(whole, [value(1, rng.choice(TEXTS), whole), value(2, "asthma", whole)])] * 3,
+            ("C", [value(part, rng.choice(TEXTS), "C")]),
+            ("C", [value(part, "", "D")]),
+            ("C", [value(1, f"Addendum: {rng.choice(ADDED)}", "C")]),
+            ("C", [f"NTE|1||{rng.choice(ADDED)}"]),
+            ("F", [value(1, "", "U"), value(2, "", "U")]),
+            ("X", []),
+        ]
+    )
+    order = hl7.segment("OBR", {3: "r1", 7: "20310304000000", 22: time, 25: status})
+    return hl7.message("ORU^R01", ["PID|1||p1^^^HOSP", order, *segments], time=time)
+
+
+@pytest.mark.parametrize("kind", [mdm_event, oru_event])
+def test_addenda_corrections_and_deletions_in_any_order_end_as_they_do_in_order(kind):
+    for seed in range(250, 450):
+        rng, in_order, shuffled = random.Random(seed), Chart(), Chart()
+        events = [one(kind(rng, f"20310304{hour:02}0000")) for hour in range(1, rng.randint(3, 8))]
+        in_order.send(*events)
+        updates = [update for update in shuffled.prepare(*events).updates for _ in range(rng.randint(1, 2))]
+        rng.shuffle(updates)
+        for update in updates:
+            shuffled.take(update)
+        assert shuffled.standing() == in_order.standing(), f"seed {seed}"
+        assert shuffled.send(*events) == [], f"seed {seed}"

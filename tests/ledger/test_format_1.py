@@ -5,7 +5,7 @@ from contextlib import closing
 
 import pytest
 
-from snolink.ledger.records import decode_entry
+from snolink.ledger.entry import decode_entry
 from support import hl7
 from support.charting import Chart, name, status
 from support.reading import one

@@ -6,7 +6,7 @@ import itertools
 import pytest
 
 from support.charting import Chart, name
-from support.reading import one
+from support.reading import one, read
 
 
 def cda(number, text, patient="p1", header=""):
@@ -75,6 +75,25 @@ def test_a_twin_that_is_labelled_later_takes_over():
 @pytest.mark.parametrize("twin", [REPORT, REFERENCE])
 def test_withdrawing_either_twin_withdraws_the_note(twin):
     assert in_any_order(REPORT, REFERENCE, twin | {"status": "entered-in-error"}) == []
+
+
+def test_a_report_with_a_conclusion_stands_for_the_twin_that_has_only_its_attachment():
+    report = REPORT | {"conclusion": "asthma"}
+    conditions = in_any_order(report, REFERENCE)
+    assert [name(each) for each in conditions] == ["asthma", "gout"]
+    assert {each["evidence"][0]["detail"][0]["reference"] for each in conditions} == {"DiagnosticReport/1"}
+    assert in_any_order(report, REFERENCE, REFERENCE | {"status": "entered-in-error"}) == []
+
+    chart = Chart()
+    chart.send(*read({"resourceType": "Bundle", "entry": [{"resource": REFERENCE}, {"resource": report}]}))
+    assert sorted(map(name, chart.output)) == ["asthma", "gout"]
+
+
+@pytest.mark.parametrize(("twin", "other"), [(REPORT, REFERENCE), (REFERENCE, REPORT)])
+def test_a_twin_that_is_reinstated_brings_the_note_back(twin, other):
+    first, second, third = ({"meta": {"versionId": str(number)}} for number in (1, 2, 3))
+    [condition] = in_any_order(other, twin | first, twin | second | {"status": "entered-in-error"}, twin | third)
+    assert condition["evidence"][0]["detail"] == [{"reference": "DiagnosticReport/1"}]
 
 
 @pytest.mark.parametrize(

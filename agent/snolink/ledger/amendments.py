@@ -1,6 +1,6 @@
 """A document that comes in pieces: a whole note, then addenda and corrections of its parts under the same id.
 
-An entry keeps these notes oldest first. A finding stands until every part that it rests on has been corrected, or
+Each list of notes is oldest first. A finding stands until every part that it rests on has been corrected, or
 an addendum takes it back.
 """
 
@@ -16,18 +16,9 @@ from snolink.notes.labels import keep_strictest
 def with_newest(notes: list[Content], content: Content) -> list[Content]:
     """The notes that still count once `content` has come as the newest."""
     if notes and _is_same_text(notes[0], content):
-        # A change of status sends the note again without its addenda. They stay, and so does its place below them.
-        later = [note for note in notes[1:] if note.extent == "addendum"]
-        return [replace(content, version=notes[0].version), *later] if later else [content]
+        # A change of status sends the note again without its addenda, and they stay.
+        return [content, *(note for note in notes[1:] if note.extent == "addendum")]
     return _without_overwritten([*(note for note in notes if note.digest != content.digest), content])
-
-
-def with_older(notes: list[Content], content: Content) -> list[Content]:
-    """The notes that still count once `content` has come late. A note that is among them keeps its place."""
-    if any(note.digest == content.digest for note in notes):
-        return [replace(content, version=note.version) if note.digest == content.digest else note for note in notes]
-    place = sum(note.version.is_older_than(content.version) for note in notes)
-    return _without_overwritten([*notes[:place], content, *notes[place:]])
 
 
 def is_ambiguous(notes: list[Content], correction: Content) -> bool:

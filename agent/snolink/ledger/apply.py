@@ -10,7 +10,8 @@ from snolink.fhir.subjects import Subject, subject_of
 from snolink.ledger import groups, moves, namesakes
 from snolink.ledger.audit import audit_record
 from snolink.ledger.decisions import Decision, decide, follow_merges
-from snolink.ledger.records import Content, Entry, Event, Update, decode_entry, decode_event, encode
+from snolink.ledger.entry import Entry, decode_entry
+from snolink.ledger.records import Content, Event, Update, decode_event, encode
 from snolink.ledger.retractions import remembered
 from snolink.notes.events import Rejected
 from snolink.settings.output import OutputSettings

@@ -6,11 +6,11 @@ from typing import Any
 from snolink.fhir.findings import Finding
 from snolink.fhir.header import Header
 from snolink.fhir.identity import Json
-from snolink.ledger import amendments, deletions, moves, ordering
-from snolink.ledger.records import Content, Deletion, Entry, Event, digest
+from snolink.ledger import amendments, groups, history, moves, ordering
+from snolink.ledger.entry import Entry
+from snolink.ledger.records import Content, Deletion, Event, digest
 from snolink.ledger.retractions import forget_republished, retract
 from snolink.notes.events import Rejected
-from snolink.notes.versions import UNKNOWN
 from snolink.settings.output import OutputSettings
 
 _SOME_LINES = Rejected(
@@ -34,18 +34,18 @@ class Decision:
 
 def decide(entry: Entry, event: Event, settings: OutputSettings) -> Decision:
     """Changes the entry to what it is after the event."""
+    was_withdrawn, twin_before = entry.withdrawn, entry.twin
     if event.content:
-        return _on_note(entry, event, event.content, settings)
-    if event.kind == "signature":
+        decision = _on_note(entry, event, event.content, settings)
+    elif event.kind == "signature":
         is_now_final = ordering.sign(entry, event.version) and not entry.notes[-1].skipped
-        return _bring_up_to_date(entry, settings, "signed", None) if is_now_final else Decision("signed")
-    if event.kind == "duplicate":
-        return _on_duplicate(entry, event, settings)
-    if event.parts:
-        return _on_deletion(entry, event, settings)
-    decision = _on_withdrawal(entry, event, settings)
-    if entry.withdrawn:
-        deletions.stop_waiting(entry)
+        decision = _bring_up_to_date(entry, settings, "signed", None) if is_now_final else Decision("signed")
+    elif event.kind in ("duplicate", "twin-status"):
+        decision = _on_word_of_twin(entry, event, settings)
+    else:
+        decision = _on_withdrawal(entry, event, settings)
+    if entry.twin and (entry.withdrawn != was_withdrawn or (entry.withdrawn and entry.twin != twin_before)):
+        return replace(decision, forwarded=[groups.status_for_twin(entry, entry.twin, event)])
     return decision
 
 
@@ -75,7 +75,7 @@ def _on_note(entry: Entry, event: Event, content: Content, settings: OutputSetti
     if content.extent == "addendum" and entry.live and not entry.notes and entry.scopes[-1] == content.header.scope:
         # Format 1 did not keep the note that it adds to. One without a text stands in for that.
         stand_in = Content(entry.digest or "", False, None, content.header, [], version=entry.version)
-        entry.notes = [stand_in]
+        entry.history = [stand_in]
     if event.kind == "outline":  # its findings have no evidence, so they are not kept, lest they be published
         ordering.accept(entry, replace(content, findings=[]))
         said = [*content.findings, *amendments.combined(entry.notes).findings]
@@ -90,58 +90,55 @@ def _on_stale_note(entry: Entry, content: Content, why: str, settings: OutputSet
     """It may still be the note that an addendum, a correction or a deletion, which came first, belongs to."""
     ordering.keep_if_refiled(entry, content)
     is_another_patients = bool(entry.scopes) and content.header.scope != entry.scopes[-1]
-    if is_another_patients or content.skipped == "too-large":
+    if is_another_patients or content.skipped == "too-large" or why == ordering.REPLACED or not entry.history:
         return Decision("stale", why)
-    if entry.deletions and (notes := deletions.with_late_note(entry, content)):
-        if notes == entry.notes:
-            return Decision("stale", why)
-        if entry.withdrawn:
-            for note in notes:  # one by one, so that a resend of any of them is known
-                ordering.accept(entry, note)
-        entry.notes = notes
-        return _bring_up_to_date(entry, settings, "linked", None)
-    if entry.notes:
-        entry.notes = amendments.with_older(entry.notes, content)
-        if len(entry.notes) > 1 and any(note.digest == content.digest for note in entry.notes):
-            return _bring_up_to_date(entry, settings, "linked", None)
-    return Decision("stale", why)
-
-
-def _on_deletion(entry: Entry, event: Event, settings: OutputSettings) -> Decision:
-    deletion = Deletion(event.version, event.parts, event.scope)
-    if correction := deletions.as_correction(entry.notes, deletion):
-        return _on_note(entry, event, correction, settings)
-    deletions.wait_for_report(entry, deletion)
-    return _on_withdrawal(entry, event, settings)
+    before = entry.notes
+    ordering.take_late(entry, content)
+    if entry.notes == before and content not in before:
+        return Decision("stale", why)
+    return _bring_up_to_date(entry, settings, "linked", None)
 
 
 def _on_withdrawal(entry: Entry, event: Event, settings: OutputSettings) -> Decision:
-    if not ordering.withdraw(entry, event.version, event.reason or ordering.REPLACED, event.scope):
+    deletion, reason = Deletion(event.version, event.parts), event.reason or ordering.REPLACED
+    if reason != ordering.REPLACED and event.version.is_older_than(entry.version):
+        return _on_stale_withdrawal(entry, deletion, event.scope, settings)
+    if correction := history.as_correction(entry.notes, deletion):
+        if amendments.is_ambiguous(entry.notes, correction):
+            return Decision("rejected", _SOME_LINES.reason, rejected=_SOME_LINES)
+        entry.version = entry.version.or_newer(event.version)
+        entry.history = history.with_step(entry.history, deletion)
+        return _bring_up_to_date(entry, settings, "linked", "edited")
+    if not ordering.withdraw(entry, deletion, reason, event.scope):
         return Decision("stale", ordering.OLDER)
-    decision = Decision(
-        "withdrawn", entry.withdrawn, retracted=retract(entry, set()), forwarded=_for_twin(entry, event)
-    )
+    decision = Decision("withdrawn", entry.withdrawn, retracted=retract(entry, set()))
     if refiled := ordering.take_refiled(entry, event.scope):
         ordering.accept(entry, replace(refiled, version=entry.version))
         return replace(decision, findings=_bring_up_to_date(entry, settings, "linked", None).findings)
     return decision
 
 
-def _on_duplicate(entry: Entry, event: Event, settings: OutputSettings) -> Decision:
-    had_given_way = bool(entry.notes) and entry.duplicate is not None
-    entry.duplicate, entry.twin = event.text_digest, event.member
-    if had_given_way or (entry.notes and entry.duplicate and entry.notes[-1].text_digest == entry.duplicate):
+def _on_stale_withdrawal(entry: Entry, deletion: Deletion, scope: str | None, settings: OutputSettings) -> Decision:
+    """What overtook it may be only an addendum or a correction, and the note before it must still go."""
+    before = entry.notes
+    is_overtaken = any(deletion.version.is_older_than(step.version) for step in entry.history)
+    if is_overtaken and scope in (None, *entry.scopes[-1:]):
+        ordering.take_late(entry, deletion)
+    if entry.notes == before:
+        return Decision("stale", ordering.OLDER)
+    return _bring_up_to_date(entry, settings, "linked", "edited")
+
+
+def _on_word_of_twin(entry: Entry, event: Event, settings: OutputSettings) -> Decision:
+    notes = entry.notes
+    had_given_way = any(map(entry.is_left_to_twin, notes))
+    if event.kind == "duplicate":
+        entry.duplicate, entry.twin = event.text_digest, event.member
+    elif not event.version.is_older_than(entry.twin_version):
+        entry.withdrawn_by_twin, entry.twin_version = event.text_digest, event.version
+    if had_given_way or any(map(entry.is_left_to_twin, notes)):
         return _bring_up_to_date(entry, settings, "linked", None)
-    return Decision("unchanged", forwarded=_for_twin(entry, event))
-
-
-def _for_twin(entry: Entry, event: Event) -> list[Event]:
-    """A document that is withdrawn has published nothing if its twin stands for it, so the twin must hear of it."""
-    twin = entry.twin
-    if twin is None or entry.withdrawn in (None, ordering.REPLACED):
-        return []
-    addressed = replace(event, kind="duplicate", document=twin.document, scope=twin.scope, version=UNKNOWN)
-    return [replace(addressed, text_digest=entry.duplicate, member=None)]
+    return Decision("unchanged")
 
 
 def _cause(entry: Entry, content: Content) -> str | None:
@@ -155,9 +152,11 @@ def _cause(entry: Entry, content: Content) -> str | None:
 
 def _bring_up_to_date(entry: Entry, settings: OutputSettings, outcome: str, reason: str | None) -> Decision:
     """Makes what stands published agree with the entry's notes."""
+    if not entry.notes:  # a late event shows that a deletion took the last part
+        entry.withdrawn, entry.unsigned, entry.result = "cancelled", False, None
+        return Decision("withdrawn", entry.withdrawn, retracted=retract(entry, set()))
     content = moves.at_home(entry, amendments.combined(entry.notes))
-    is_duplicate = entry.duplicate is not None and entry.duplicate == content.text_digest
-    if skipped := "duplicate" if is_duplicate else content.skipped:
+    if skipped := "duplicate" if entry.is_left_to_twin(content) else content.skipped:
         entry.result = None
         return Decision("skipped", skipped, retracted=retract(entry, set()))
     if entry.unsigned and settings.hold_drafts:

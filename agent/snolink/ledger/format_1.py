@@ -34,11 +34,13 @@ def entry(fields: _Fields) -> _Fields:
     return fields | {
         "version": version,
         "signed": None if fields["signed"] is None else _version(fields["signed"], scope),
-        "notes": [draft] if draft else [],
+        "history": [{"version": version, "parts": []}] if fields["withdrawn"] else [draft] if draft else [],
         "unsigned": draft is not None,
         "has_original": fields["digest"] is not None,
         "refiled": _content(fields["refiled"], {}),
+        "earlier": None,
         "twin": None,
+        "twin_version": {},
         "retracted": [],
         "namesakes": [],
         "members": [],
@@ -46,7 +48,7 @@ def entry(fields: _Fields) -> _Fields:
 
 
 def _content(fields: _Fields | None, version: _Fields) -> _Fields | None:
-    return None if fields is None else fields | {"version": version, "parts": []}
+    return fields and fields | {"version": version, "parts": [], "remarks": [], "denials": [], "refuted": []}
 
 
 def _version(numbers: list[float | None], key: str) -> _Fields:

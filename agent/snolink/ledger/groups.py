@@ -6,14 +6,18 @@ members that must give way.
 
 from dataclasses import replace
 
-from snolink.ledger.records import Entry, Event, GroupedDocument
+from snolink.ledger.entry import Entry
+from snolink.ledger.ordering import REPLACED
+from snolink.ledger.records import Event, GroupedDocument
 
 _MOST_MEMBERS = 64
 
 
 def join(group: Entry, event: Event, member: GroupedDocument) -> list[Event]:
     """Adds the member, and returns an event for each member that is outranked. Only the best are remembered."""
-    if any(other.document == member.document and other.rank >= member.rank for other in group.members):
+    if member in group.members or any(
+        other.document == member.document and other.rank > member.rank for other in group.members
+    ):
         return []
     members = [*(other for other in group.members if other.document != member.document), member]
     best = max(members, key=lambda each: each.rank)
@@ -28,4 +32,20 @@ def _give_way(event: Event, outranked: GroupedDocument, best: GroupedDocument) -
     addressed = replace(event, document=outranked.document, scope=outranked.scope)
     if event.kind == "set":
         return replace(addressed, kind="parent", member=None)
-    return replace(addressed, kind="duplicate", member=best)
+    return replace(addressed, kind="duplicate", text_digest=outranked.text_digest, member=best)
+
+
+def status_for_twin(entry: Entry, twin: GroupedDocument, event: Event) -> Event:
+    """A document has published nothing if its twin stands for it, so the twin must hear when it goes or returns."""
+    is_withdrawn = entry.withdrawn not in (None, REPLACED)
+    return Event(
+        kind="twin-status",
+        document=twin.document,
+        version=entry.version,
+        origin=event.origin,
+        input_sha256=event.input_sha256,
+        model=event.model,
+        aliases=event.aliases,
+        scope=twin.scope,
+        text_digest=twin.text_digest if is_withdrawn else None,
+    )

@@ -8,7 +8,8 @@ from dataclasses import replace
 from snolink.fhir.findings import Finding
 from snolink.fhir.subjects import Subject, scope_under, subject_in, subject_of
 from snolink.ledger import amendments
-from snolink.ledger.records import Content, Entry, Event, digest
+from snolink.ledger.entry import Entry
+from snolink.ledger.records import Content, Event, digest
 
 Survivor = Callable[[Subject], Subject]
 """Gives back the very same subject if no merge has retired it."""

@@ -4,8 +4,9 @@ Each has an entry of its own: the first under the id, and the others among its `
 moves nothing, unless its source calls it an edit or its text shows that it is the same note.
 """
 
+from snolink.ledger.entry import Entry
 from snolink.ledger.ordering import REPLACED
-from snolink.ledger.records import Content, Entry, Event
+from snolink.ledger.records import Content, Event
 from snolink.notes.events import Rejected
 
 _MOST = 100

@@ -7,8 +7,9 @@ A note under the wrong patient is refiled: it is cancelled, and sent again for t
 So a cancellation and a note that name different patients are ordered by when they were sent.
 """
 
-from snolink.ledger import amendments
-from snolink.ledger.records import Content, Entry
+from snolink.ledger import amendments, history
+from snolink.ledger.entry import Entry
+from snolink.ledger.records import Content, Deletion
 from snolink.notes.events import ROW_DELETED, TOMBSTONE
 from snolink.notes.versions import UNKNOWN, Version
 
@@ -47,16 +48,25 @@ def accept(entry: Entry, content: Content) -> None:
         entry.superseded = []
     if not (is_resend and version.is_older_than(entry.version)):
         entry.sent = content.sent
-    if entry.notes and entry.scopes[-1] != scope:
+    if entry.scopes and entry.scopes[-1] != scope:
         # If the note that gives way was sent later, it may be the refiled one, and this an edit that it overtook.
-        if _sent(content.sent).is_older_than(_sent(entry.notes[-1].sent)):
+        if entry.notes and _sent(content.sent).is_older_than(_sent(entry.notes[-1].sent)):
             entry.refiled = amendments.combined(entry.notes)
-        entry.notes = []
-    entry.notes = amendments.with_newest(entry.notes, content)
+        entry.history = []
+    entry.history = history.with_step(entry.history, content, is_known=is_resend and not entry.withdrawn)
     entry.version = entry.version.or_newer(version)
     entry.digest, entry.final, entry.withdrawn = content.digest, not content.draft, None
     entry.scopes = _with(entry.scopes, scope)
     entry.unsigned = content.draft and not _is_signed(entry)
+
+
+def take_late(entry: Entry, step: Content | Deletion) -> None:
+    """Puts an older event in its place. A report that a deletion of some parts has overtaken stands after all."""
+    entry.history = history.with_step(entry.history, step, is_known=True)
+    if entry.notes and (newest := history.newest_note(entry.history)):
+        entry.digest, entry.final, entry.withdrawn = newest.digest, not newest.draft, None
+        entry.scopes = _with(entry.scopes, newest.header.scope)
+        entry.unsigned = newest.draft and not _is_signed(entry)
 
 
 def remember(entry: Entry, content: Content) -> None:
@@ -92,10 +102,9 @@ def sign(entry: Entry, version: Version) -> bool:
     return True
 
 
-def withdraw(entry: Entry, version: Version, reason: str, scope: str | None) -> bool:
-    """False if a newer note stands. A replaced document is obsolete for good, whatever the versions."""
-    if reason != REPLACED and version.is_older_than(entry.version):
-        return False
+def withdraw(entry: Entry, deletion: Deletion, reason: str, scope: str | None) -> bool:
+    """False if the note has been refiled since. A replaced document is obsolete for good, whatever the versions."""
+    version = deletion.version
     entry.version = entry.version.or_newer(version)
     if reason != REPLACED and scope and _was_refiled_since(entry, version, scope):
         if scope not in entry.scopes:
@@ -104,7 +113,10 @@ def withdraw(entry: Entry, version: Version, reason: str, scope: str | None) -> 
     if scope and not entry.scopes:
         entry.scopes = [scope]
     entry.withdrawn = REPLACED if entry.withdrawn == REPLACED else reason
-    entry.notes, entry.unsigned, entry.result = [], False, None
+    # The parts that it leaves may be yet to come, unless format 1 stored them.
+    may_leave_parts = deletion.parts and (entry.history or entry.digest is None)
+    entry.history = history.with_step(entry.history, deletion) if may_leave_parts else [Deletion(version, [])]
+    entry.unsigned, entry.result = False, None
     return True
 
 
@@ -136,7 +148,8 @@ def _was_refiled_since(entry: Entry, cancelled: Version, cancelled_scope: str) -
 
 
 def _is_signed(entry: Entry) -> bool:
-    return entry.signed is not None and not entry.signed.is_older_than(entry.version)
+    newest = history.newest_note(entry.history) or entry
+    return entry.signed is not None and not entry.signed.is_older_than(newest.version)
 
 
 def _sent(seconds: float | None) -> Version:

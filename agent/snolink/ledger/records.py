@@ -1,4 +1,4 @@
-"""The two stored formats: an update on its way to the ledger, and a document's entry in it. Neither holds note text."""
+"""An update on its way to the ledger, and what it shares with a document's entry. Both are stored, without text."""
 
 import hashlib
 import zlib
@@ -12,7 +12,6 @@ import orjson
 from snolink.errors import SetupError
 from snolink.fhir.findings import Finding
 from snolink.fhir.header import Header
-from snolink.fhir.identity import Json
 from snolink.fhir.last_word import Denial
 from snolink.fhir.subjects import Subject
 from snolink.ledger import format_1
@@ -93,11 +92,11 @@ class Content:
 
 @dataclass(frozen=True, slots=True)
 class Deletion:
-    """A withdrawal of some parts of a document: see `deletions`."""
+    """A withdrawal, in a document's history."""
 
     version: Version
     parts: list[LinkedPart]
-    scope: str | None
+    """Empty if it is of the whole document."""
 
 
 @dataclass(frozen=True, slots=True)
@@ -128,18 +127,19 @@ class GroupedDocument:
     scope: str
     rank: float
     """The highest stands for the group."""
+    text_digest: str | None = None
 
 
 @dataclass(frozen=True, slots=True, kw_only=True)
 class Event:
     """The value of an update."""
 
-    kind: _Input | Literal["parent", "outline", "set", "twins", "duplicate", "relay", "move"]
+    kind: _Input | Literal["parent", "outline", "set", "twins", "duplicate", "twin-status", "relay", "move"]
     """Those that are no input follow from one:
 
     `parent` withdraws a document that another has replaced. `outline` stands in for a note that is too large.
     `set` and `twins` add a member to a group. `duplicate` tells a document which of its texts, if any, its twin
-    stands for.
+    stands for, and `twin-status` tells that twin which of its own texts, if any, is withdrawn with the document.
     `relay` takes a merge to another partition. `move` has a document look up whose it now is.
     """
     document: str
@@ -174,73 +174,6 @@ class Event:
         return Update(self.document.encode(), encode(self))
 
 
-@dataclass(slots=True)
-class Retracted:
-    """Resources that were withdrawn together."""
-
-    header: Header
-    """The one under which they had been published."""
-    gone: list[tuple[str, str, str | None]]
-    """Code, display and relative of each."""
-
-
-@dataclass(slots=True)
-class Entry:
-    """All that is remembered of a document."""
-
-    version: Version = UNKNOWN
-    """Of the newest note or withdrawal."""
-    digest: str | None = None
-    """Of the newest note; None until one arrives."""
-    notes: list[Content] = field(default_factory=list)
-    """The last whole note and the addenda and corrections since, oldest first: see `amendments`.
-
-    Empty once it is withdrawn, and for a signed note that format 1 stored.
-    """
-    scopes: list[str] = field(default_factory=list)
-    """One for each patient whose note it has been, the current one last."""
-    text_digests: list[str] = field(default_factory=list)
-    """Of the texts that it has had."""
-    has_original: bool = False
-    """A note has come that was no edit."""
-    sent: float | None = None
-    """When the newest note was sent."""
-    final: bool = False
-    """The newest note was sent as final."""
-    unsigned: bool = False
-    """The newest note is a draft, and no signature covers it."""
-    superseded: list[str] = field(default_factory=list)
-    """Digests of earlier notes that `version` cannot tell from the newest."""
-    withdrawn: str | None = None
-    deletions: list[Deletion] = field(default_factory=list)
-    """Those that may have overtaken their report."""
-    set_aside: list[Content] = field(default_factory=list)
-    """Notes that `deletions` withdrew, which count again if that report comes."""
-    signed: Version | None = None
-    """The version of the newest signature."""
-    refiled: Content | None = None
-    """A note for another patient, which stands once the present patient's is cancelled."""
-    duplicate: str | None = None
-    """The digest of a text that publishes nothing here, because the document's twin stands for it."""
-    twin: GroupedDocument | None = None
-    result: str | None = None
-    """A digest of what was last published."""
-    header: Header | None = None
-    live: list[tuple[str, str, str | None, str]] = field(default_factory=list)
-    """Code, display, relative and assertion of each resource that stands published under `header`."""
-    retracted: list[Retracted] = field(default_factory=list)
-    earlier: Content | None = None
-    """The note whose resources stand, where that is not `notes`: while a correction is held back, for one."""
-    homes: dict[str, tuple[str, Json]] = field(default_factory=dict)
-    """By the scope of a note whose patient id is retired, the scope and patient under which it is published."""
-    unprinted: bool = False
-    """Its resources have changed in a run that printed only problems. The next run that prints resources does."""
-    namesakes: list["Entry"] = field(default_factory=list)
-    """Other patients' documents that happen to have the same id: see `namesakes`."""
-    members: list[GroupedDocument] = field(default_factory=list)
-    """Only in the entry of a group, which holds nothing else."""
-
-
 def partition_of(key: bytes, partitions: int) -> int:
     """A stored format: the ledger's entries lie where this put them."""
     return zlib.crc32(key) % partitions
@@ -261,7 +194,7 @@ def decode_event(data: bytes) -> Event:
         if format_version == 1:
             fields = format_1.event(fields)
         fields["version"] = Version(**fields["version"])
-        fields["content"] = fields["content"] and _content(fields["content"])
+        fields["content"] = fields["content"] and content_from(fields["content"])
         fields["parts"] = [LinkedPart(**part) for part in fields["parts"]]
         fields["member"] = fields["member"] and GroupedDocument(**fields["member"])
         fields["merge"] = merged_of(fields.get("merge"))
@@ -269,40 +202,15 @@ def decode_event(data: bytes) -> Event:
         return Event(**fields)
 
 
-def decode_entry(data: bytes) -> Entry:
-    with stored_fields(data, "entry") as (format_version, fields):
-        return _entry(format_1.entry(fields) if format_version == 1 else fields)
-
-
-def _entry(fields: _Fields) -> Entry:
-    fields["version"] = Version(**fields["version"])
-    fields["signed"] = None if fields["signed"] is None else Version(**fields["signed"])
-    fields["notes"] = [_content(note) for note in fields["notes"]]
-    fields["deletions"] = [_deletion(**deletion) for deletion in fields.get("deletions", ())]
-    fields["set_aside"] = [_content(note) for note in fields.get("set_aside", ())]
-    fields["refiled"] = fields["refiled"] and _content(fields["refiled"])
-    fields["earlier"] = fields.get("earlier") and _content(fields["earlier"])
-    fields["twin"] = fields["twin"] and GroupedDocument(**fields["twin"])
-    fields["header"] = fields["header"] and Header(**fields["header"])
-    fields["retracted"] = [Retracted(Header(**each["header"]), each["gone"]) for each in fields["retracted"]]
-    fields["namesakes"] = [_entry(namesake) for namesake in fields["namesakes"]]
-    fields["members"] = [GroupedDocument(**member) for member in fields["members"]]
-    return Entry(**fields)
-
-
-def _content(fields: _Fields) -> Content:
+def content_from(fields: _Fields) -> Content:
     fields["version"] = Version(**fields["version"])
     fields["header"] = Header(**fields["header"])
     fields["findings"] = [Finding(**finding) for finding in fields["findings"]]
     fields["parts"] = [LinkedPart(**part) for part in fields["parts"]]
-    fields["remarks"] = [Remark(**remark) for remark in fields.get("remarks", ())]
-    fields["denials"] = [Denial(**denial) for denial in fields.get("denials", ())]
-    fields["refuted"] = [Finding(**finding) for finding in fields.get("refuted", ())]
+    fields["remarks"] = [Remark(**remark) for remark in fields["remarks"]]
+    fields["denials"] = [Denial(**denial) for denial in fields["denials"]]
+    fields["refuted"] = [Finding(**finding) for finding in fields["refuted"]]
     return Content(**fields)
-
-
-def _deletion(version: _Fields, parts: list[_Fields], scope: str | None) -> Deletion:
-    return Deletion(Version(**version), [LinkedPart(**part) for part in parts], scope)
 
 
 def merged_of(fields: _Fields | None) -> Merged | None:

@@ -2,7 +2,7 @@
 
 from snolink.fhir import resources
 from snolink.fhir.identity import Json
-from snolink.ledger.records import Entry, Retracted
+from snolink.ledger.entry import Entry, Retracted
 
 
 def retract(entry: Entry, kept: set[tuple[str, str | None]]) -> list[Json]:

@@ -85,6 +85,13 @@ class Note(DocumentEvent):
     """Of the patient's documents in this set, the one with the highest version number replaces the others."""
     server: str | None = None
     """The base URL of the FHIR server that it came from, where the record says."""
+    conclusion_start: int | None = None
+    """Where a report's conclusion follows its attachments in `text`."""
+
+    @property
+    def attached_text(self) -> str:
+        """What a FHIR report shares with its twin, which has no conclusion."""
+        return self.text[: self.conclusion_start].strip()
 
 
 @dataclass(frozen=True, slots=True, kw_only=True)

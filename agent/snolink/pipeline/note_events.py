@@ -65,10 +65,9 @@ def of_note(note: Note, content: Content, new_event: NewEvent) -> list[Event]:
         events.append(new_event(kind="set", document=f"set|{digest(group)}", member=member))
     if note.source == "fhir" and note.text:
         occasion = note.encounter.value if note.encounter else (note.date or "")[:10]
-        group = join(note.patient.authority, note.patient.value, occasion, _text_digest(note.text))
-        member = GroupedDocument(key, content.header.scope, _twin_rank(note, content))
-        twins = new_event(kind="twins", document=f"twins|{digest(group)}", member=member)
-        events.append(replace(twins, text_digest=content.text_digest))
+        group = join(note.patient.authority, note.patient.value, occasion, _text_digest(note.attached_text))
+        member = GroupedDocument(key, content.header.scope, _twin_rank(note, content), content.text_digest)
+        events.append(new_event(kind="twins", document=f"twins|{digest(group)}", member=member))
     own = new_event(kind="note", document=key, version=note.version, content=content)
     return [*events, replace(own, unread_attachments=note.unread_attachments, needs_earlier_note=note.replaces_unnamed)]
 

@@ -4,8 +4,8 @@ from collections.abc import Iterable
 from typing import NamedTuple
 
 from snolink.fhir.identity import document_key
+from snolink.ledger.entry import Entry, decode_entry
 from snolink.ledger.ordering import REPLACED
-from snolink.ledger.records import Entry, decode_entry
 from snolink.ledger.store import Store, open_store
 from snolink.pipeline.first_stage import LinkedNote, Result
 from snolink.pipeline.publisher import Publisher
@@ -47,7 +47,7 @@ def _fate(linked: LinkedNote, entries: list[Entry], has_rejection: bool) -> Note
         if any(note.digest == content.digest for note in standing):
             return NoteFate(linked, None, frozenset((code, relative) for code, _, relative, _ in entry.live))
         if any(note.digest == content.digest for note in entry.notes):
-            return NoteFate(linked, "duplicate" if entry.duplicate == content.text_digest else "held")
+            return NoteFate(linked, "duplicate" if entry.is_left_to_twin(content) else "held")
     if has_rejection:
         return NoteFate(linked, "rejected")
     own = next((entry for entry in entries if content.header.scope in entry.scopes), entries[0])

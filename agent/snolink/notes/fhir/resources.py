@@ -110,7 +110,7 @@ def _without_twins(readings: list[Reading]) -> list[Reading]:
     """US Core has a server offer one note both as a report and as a DocumentReference. The report stands for both."""
 
     def content(note: Note) -> tuple[object, ...]:
-        return (note.patient, note.encounter or (note.date or "")[:10], note.text)
+        return (note.patient, note.encounter or (note.date or "")[:10], note.attached_text)
 
     notes = [(place, reading) for place, reading in enumerate(readings) if isinstance(reading, Note)]
     reports = {content(note): (place, note) for place, note in notes if _REPORT in note.types}
@@ -169,8 +169,13 @@ def _read_document(resource: Json, full_url: str, references: References) -> lis
         is_edit=status is NoteStatus.CORRECTED,
         server=server_of(full_url),
         unread_attachments=body.unread_attachments,
+        conclusion_start=_conclusion_start(body.text, string(resource, "conclusion")),
     )
     return [note]
+
+
+def _conclusion_start(text: str, conclusion: str) -> int | None:
+    return len(text) - len(conclusion) if conclusion and text.endswith("\n\n" + conclusion) else None
 
 
 def _withdrawal(resource: Json, document: Identifier, reason: str, references: References) -> Withdrawal:
