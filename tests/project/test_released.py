@@ -142,10 +142,10 @@ def test_documents_stay_in_their_partitions():
 def test_a_stopped_replay_opens_and_goes_on_only_under_its_own_version(monkeypatch):
     stopped = {file: lines(f"results/{file}") for file in ("conditions.ndjson", "audit.jsonl", "rejects.jsonl")}
     assert ("p6", "gout") in standing(stopped["conditions.ndjson"])
-    monkeypatch.setattr("snolink.replay.to_folder.version", lambda _: "99")
+    monkeypatch.setattr("snolink.replay.to_folder.program_version", lambda: "99")
     with pytest.raises(SetupError, match=r"^the version of snolink changed"):
         snolink(*REPLAY)
-    monkeypatch.setattr("snolink.replay.to_folder.version", lambda _: "0.1.0")
+    monkeypatch.setattr("snolink.replay.to_folder.program_version", lambda: "0.1.0")
     snolink(*REPLAY)
     for file, begun in stopped.items():
         assert lines(f"results/{file}")[: len(begun)] == begun != []

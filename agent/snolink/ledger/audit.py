@@ -1,20 +1,14 @@
 """The audit record. It holds no note text, no patient id and no time of day."""
 
 from collections.abc import Sequence
-from functools import cache
-from importlib.metadata import version
 
 import orjson
 
 from snolink.fhir.identity import Json
 from snolink.notes.versions import UNKNOWN, Version
+from snolink.program import program_version
 
 FORMAT_VERSION = 1
-
-
-@cache
-def _software() -> str:
-    return version("snolink")
 
 
 def audit_record(
@@ -41,7 +35,7 @@ def audit_record(
         "outcome": outcome,
         "reason": reason,
         "versions": {
-            "snolink": _software(),
+            "snolink": program_version(),
             "model": model,
             "aliases": aliases,
             "document": document_version.as_dict(),

@@ -2,7 +2,6 @@
 
 import datetime
 from contextlib import closing
-from importlib.metadata import version
 from pathlib import Path
 from typing import Any
 
@@ -11,6 +10,7 @@ from snolink.inference.repository import TABLES, file_digest, open_repository
 from snolink.pipeline.batches import full_batches
 from snolink.pipeline.publisher import Publisher
 from snolink.pipeline.stored_stages import StoredStages
+from snolink.program import program_version
 from snolink.replay.checkpoint import PROGRAM, terms_of
 from snolink.replay.folder import Folder
 from snolink.replay.progress import Meter
@@ -34,7 +34,7 @@ def linking_terms(linking: LinkingSettings, output: OutputSettings) -> dict[str,
     """The model and the aliases count by content, wherever they lie."""
     terms = terms_of(linking, "model_repo", "aliases") | terms_of(output)
     terms["the model"] = open_repository(linking.model_repo).fingerprint
-    terms[PROGRAM] = version("snolink")
+    terms[PROGRAM] = program_version()
     return terms | {"--aliases": linking.aliases and _aliases_digest(linking.aliases)}
 
 

@@ -2,7 +2,6 @@
 
 import time
 from collections.abc import Iterator
-from importlib.metadata import version
 
 from prometheus_client import Counter, Gauge, Histogram
 from prometheus_client.core import CounterMetricFamily, InfoMetricFamily, Metric
@@ -15,6 +14,7 @@ from snolink.ledger.apply import OUTCOMES, Change
 from snolink.nlp.engine import Engine
 from snolink.notes.events import Skipped
 from snolink.pipeline.first_stage import MentionSummary
+from snolink.program import program_version
 
 STAGES = ("read", "link", "ledger", "commit")
 _STAGE_BUCKETS = (0.0005, 0.001, 0.0025, 0.005, 0.01, 0.025, 0.05, 0.1, 0.25, 0.5, 1, 2.5, 10, 60)
@@ -131,7 +131,7 @@ class _EngineCollector(Collector):
         self._versions = {
             "fingerprint": engine.repository.fingerprint,
             "snomed_version": engine.repository.snomed_version or "",
-            "version": version("snolink"),
+            "version": program_version(),
         }
 
     def collect(self) -> Iterator[Metric]:
