@@ -1,4 +1,4 @@
-"""benchmarks/gpu.py is first run in earnest on someone else's machine, so it must at least work on this one."""
+"""The GPU benchmarks are first run in earnest on someone else's machine, so they must at least work on this one."""
 
 import runpy
 
@@ -30,3 +30,17 @@ def test_it_fails_if_a_device_answers_otherwise_in_a_large_batch(benchmark, monk
     monkeypatch.setattr(TorchSession, "run", drifting)
     with pytest.raises(SystemExit, match="differ from the CPU's"):
         benchmark()
+
+
+def test_the_readers_benchmark_prints_its_rows_and_fails_on_drift(exports, monkeypatch, capsys):
+    monkeypatch.setattr("sys.argv", ["gpu_reader.py", str(exports["python"]), "--batches", "1", "3", "--calls", "1"])
+    runpy.run_path(str(ROOT / "benchmarks/gpu_reader.py"), run_name="__main__")
+    assert [line.split()[3] for line in capsys.readouterr().out.splitlines()[1:]] == ["1", "3"]
+    run = TorchSession.run
+
+    def drifting(session, outputs, inputs):
+        return [result + 0.1 * (len(result) == 3) for result in run(session, outputs, inputs)]
+
+    monkeypatch.setattr(TorchSession, "run", drifting)
+    with pytest.raises(SystemExit, match="differ from the CPU's"):
+        runpy.run_path(str(ROOT / "benchmarks/gpu_reader.py"), run_name="__main__")
