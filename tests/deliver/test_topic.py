@@ -11,7 +11,7 @@ from snolink.deliver.from_topic import Route, TopicDelivery
 from snolink.deliver.server import FhirServer
 from snolink.errors import Outage, SetupError
 from snolink.kafka.memory.cluster import MemoryCluster, MemorySender
-from snolink.kafka.records import Message
+from snolink.kafka.records import Message, Partition
 from snolink.settings.deliver import FhirServerSettings
 from support.conditions import DRAFT, address, condition, logical, retraction, state
 from support.daemon import Agent
@@ -80,15 +80,32 @@ def test_the_undelivered_can_be_delivered_later_and_undo_no_later_version(hospit
     assert state(hospital.read(address(withdrawn))) == "entered-in-error"
 
 
-def test_a_topic_that_is_made_anew_is_not_taken_for_the_past(hospital, topics):
-    hospital.register("1")
+def gaps(delivery, cause):
+    return delivery.metrics.registry.get_sample_value("snolink_deliver_gaps_total", {"cause": cause})
+
+
+@pytest.mark.parametrize("more", [0, 1, 4])
+def test_a_topic_that_is_made_anew_is_read_from_its_start_and_not_taken_for_the_past(hospital, topics, more):
+    patient = hospital.register("1")
     topics.publish(condition(hospital, "1", "gout"), sent := condition(hospital, "1"))
     work(delivery := topics.deliverer(), lambda: topics.committed() == 2)
     topics.broker.delete_topic("out")
     topics.broker.create_topic("out")
-    topics.publish(retraction(sent))
-    work(delivery, lambda: topics.committed() == 1)
+    topics.publish(retraction(sent), *(others := [condition(hospital, "1", f"c{n}") for n in range(more)]))
+    work(delivery, lambda: topics.committed() == 1 + more)
     assert state(hospital.read(address(sent))) == "entered-in-error"
+    assert {each["id"] for each in others} <= {each["id"] for each in hospital.conditions(patient)}
+    assert gaps(delivery, "recreated") == 1
+
+
+def test_a_record_that_expires_unread_is_counted(hospital, topics):
+    hospital.register("1")
+    topics.publish(condition(hospital, "1"))
+    work(delivery := topics.deliverer(), lambda: topics.committed() == 1)
+    topics.publish(condition(hospital, "1", "gout"), condition(hospital, "1", "anemia"))
+    topics.broker.log(Partition("out", 0)).start = 2
+    work(delivery, lambda: topics.committed() == 3)
+    assert gaps(delivery, "expired") == 1
 
 
 def test_no_offset_is_committed_before_kafka_has_the_dead_letter(hospital, topics, monkeypatch):

@@ -59,6 +59,7 @@ class TopicDelivery:
         self._open = ExitStack()
         self._clients: _Clients | None = None
         self._committed: dict[Partition, int] = {}
+        self._topic_id: str | None = None
         self._has_joined = self._has_begun = False
         self._measure_lag_at = 0.0
 
@@ -66,7 +67,10 @@ class TopicDelivery:
         if self._clients is None:
             route, cluster = self._route, self._cluster
             reader = self._open.enter_context(closing(cluster.reader()))
-            reader.require_topic(route.topic, "READ")
+            topic = reader.require_topic(route.topic, "READ")
+            if self._topic_id not in (None, topic.id):
+                self._report_gap("recreated", topic=topic.name)
+            self._topic_id = topic.id
             reader.require_group(route.group)
             limit = reader.storage_of(reader.require_topic(route.undelivered_topic, "WRITE")).max_bytes
             sender = self._open.enter_context(closing(cluster.sender({route.undelivered_topic: limit})))
@@ -107,7 +111,7 @@ class TopicDelivery:
         self._committed = {partition: at.offset for partition, at in committed.items()}
         for partition, start in clients.reader.starts(list(committed)).items():
             if start > self._committed[partition]:
-                log(logging.ERROR, "expired", partition=str(partition), offsets=start - self._committed[partition])
+                self._report_gap("expired", partition=str(partition), offsets=[self._committed[partition], start - 1])
         self._has_joined = True
         self._has_begun |= bool(committed)
         self._health.clear("group")
@@ -186,9 +190,20 @@ class TopicDelivery:
             done[origin.topic_partition] = min(origin.offset, done.get(origin.topic_partition, origin.offset))
         # Offset 0 says nothing, and would make the next start take a group that has done nothing for one that has.
         if moved := {each: at for each, at in done.items() if at != self._committed.get(each, 0)}:
+            self._require_same_topic(clients.reader)
             clients.member.commit({partition: GroupOffset(offset) for partition, offset in moved.items()})
             self._committed |= moved
         if time.monotonic() >= self._measure_lag_at:
+            self._require_same_topic(clients.reader)
             ends = clients.reader.ends(list(positions))
             self.metrics.lag.set(sum(max(0, ends[each] - offset) for each, offset in positions.items()))
             self._measure_lag_at = time.monotonic() + _LAG_SECONDS
+
+    def _require_same_topic(self, reader: Reader) -> None:
+        """A consumer reads on at its old offset in a topic that was made again, and would skip what lies before it."""
+        if reader.require_topic(self._route.topic).id != self._topic_id:
+            raise Outage(f"the topic {self._route.topic} has been deleted")
+
+    def _report_gap(self, cause: str, **where: object) -> None:
+        self.metrics.gaps.labels(cause).inc()
+        log(logging.ERROR, cause, **where)

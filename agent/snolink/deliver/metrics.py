@@ -14,6 +14,7 @@ class DeliveryMetrics:
         registry = self.registry = base_registry(health, ("kafka", "fhir"))
         self.resources = Counter("snolink_deliver_resources_total", "By outcome.", ["outcome"], registry=registry)
         self.undelivered = Counter("snolink_deliver_undelivered_total", "By reason.", ["reason"], registry=registry)
+        self.gaps = Counter("snolink_deliver_gaps_total", "Records gone unread.", ["cause"], registry=registry)
         self.errors = Counter("snolink_deliver_errors_total", "Failed attempts.", ["dependency"], registry=registry)
         self.waiting = Gauge("snolink_deliver_waiting_resources", "Set aside to be tried again.", registry=registry)
         self.lag = Gauge("snolink_deliver_lag_records", "Offsets yet to read.", registry=registry)
@@ -25,3 +26,5 @@ class DeliveryMetrics:
         )
         for outcome in OUTCOMES:
             self.resources.labels(outcome)
+        for cause in ("expired", "recreated"):
+            self.gaps.labels(cause)
