@@ -137,6 +137,8 @@ services:
       SNOLINK_INPUT_TOPIC: notes
       SNOLINK_LISTEN_HOST: 0.0.0.0
       SNOLINK_LISTEN_PLAIN_TCP: "true"
+      SNOLINK_METRICS_HOST: 0.0.0.0
+      SNOLINK_METRICS_PORT: 9464
 
   # It keeps its data in memory.
   hapi:
@@ -162,6 +164,8 @@ services:
       SNOLINK_FHIR_SERVER: http://hapi:8080/fhir
       SNOLINK_FHIR_PLAIN_HTTP: "true"
       SNOLINK_IDENTIFIER_SYSTEMS: EXAMPLE=https://hospital.example/mrn,default=https://hospital.example/id
+      SNOLINK_METRICS_HOST: 0.0.0.0
+      SNOLINK_METRICS_PORT: 9464
 
   prometheus:
     image: prom/prometheus:v3.5.0

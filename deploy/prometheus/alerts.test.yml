@@ -160,3 +160,52 @@ tests:
         exp_samples: &lost [{labels: '{alertname="SnolinkNotesLost"}', value: 1}]
       - {expr: *firing, eval_time: 90m, exp_samples: []}
       - {expr: *firing, eval_time: 102m, exp_samples: *lost}
+
+  - name: one listener of two is not ready, and later the deliverer leaves service discovery
+    interval: 1m
+    input_series:
+      - *up
+      - {series: 'up{job="snolink-listen", instance="l1"}', values: 1x60}
+      - {series: 'snolink_ready{job="snolink-listen", instance="l1"}', values: 0x60}
+      - {series: 'snolink_ready{job="snolink-listen", instance="l2"}', values: 1x39 0x20}
+      - {series: 'up{job="snolink-deliver", instance="d"}', values: 1x19 stale}
+      - {series: 'snolink_ready{job="snolink-deliver", instance="d"}', values: 1x19 stale}
+    promql_expr_test:
+      - {expr: *firing, eval_time: 19m, exp_samples: []}
+      - expr: *firing
+        eval_time: 30m
+        exp_samples: [{labels: '{alertname="SnolinkServiceDown"}', value: 1}]
+      - expr: *firing
+        eval_time: 50m
+        exp_samples: [{labels: '{alertname="SnolinkServiceDown"}', value: 2}]
+
+  - name: a message that is sent again is no refusal, and one that is too large is
+    interval: 1m
+    input_series:
+      - *up
+      - {series: 'snolink_listen_messages_total{job="snolink-listen", outcome="kafka-away"}', values: 0+1x30}
+      - {series: 'snolink_listen_messages_total{job="snolink-listen", outcome="too-large"}', values: 0x19 1x10}
+    promql_expr_test:
+      - {expr: *firing, eval_time: 15m, exp_samples: []}
+      - expr: *firing
+        eval_time: 25m
+        exp_samples: [{labels: '{alertname="SnolinkMessagesRefused"}', value: 1}]
+
+  - name: the deliverer's backlog shrinks and then grows, with an undelivered resource and a gap at the end
+    interval: 1m
+    input_series:
+      - *up
+      - {series: 'snolink_deliver_lag_records{job="snolink-deliver"}', values: 9000-100x40 5000+100x80}
+      - {series: 'snolink_deliver_resources_total{job="snolink-deliver", outcome="undelivered"}', values: 0x99 1x20}
+      - {series: 'snolink_deliver_gaps_total{job="snolink-deliver", cause="expired"}', values: 0x99 1x20}
+    promql_expr_test:
+      - {expr: *firing, eval_time: 40m, exp_samples: []}
+      - expr: *firing
+        eval_time: 90m
+        exp_samples: [{labels: '{alertname="SnolinkDeliveryBehind"}', value: 1}]
+      - expr: *firing
+        eval_time: 105m
+        exp_samples:
+          - {labels: '{alertname="SnolinkDeliveryBehind"}', value: 1}
+          - {labels: '{alertname="SnolinkUndelivered"}', value: 1}
+          - {labels: '{alertname="SnolinkDeliveryGap"}', value: 1}

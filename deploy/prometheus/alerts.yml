@@ -119,3 +119,56 @@ groups:
         annotations:
           summary: Agents have run different models for an hour.
           runbook: docs/runbook.md#snolinkmixedmodels
+
+  # These stay quiet at a site that runs neither `listen` nor `deliver`.
+  - name: snolink-listen-and-deliver
+    rules:
+      - alert: SnolinkServiceDown
+        expr: |
+          count by (job) (count_over_time(up{job=~"snolink-listen|snolink-deliver"}[1d]))
+          unless on (job) snolink_ready{job=~"snolink-listen|snolink-deliver"} == 1
+        for: 5m
+        labels: {severity: critical}
+        annotations:
+          summary: "No instance of {{ $labels.job }} is ready."
+          runbook: docs/runbook.md#snolinkservicedown
+
+      - alert: SnolinkMessagesRefused
+        expr: |
+          sum by (outcome) (
+            increase(snolink_listen_messages_total{job="snolink-listen", outcome=~"malformed|too-large"}[1h])
+          ) > 0
+        labels: {severity: warning}
+        annotations:
+          summary: "The listener refused messages as {{ $labels.outcome }}."
+          runbook: docs/runbook.md#snolinkmessagesrefused
+
+      - alert: SnolinkDeliveryBehind
+        expr: |
+          sum(snolink_deliver_lag_records{job="snolink-deliver"}) > 1000
+          and sum(snolink_deliver_lag_records{job="snolink-deliver"})
+            >= sum(snolink_deliver_lag_records{job="snolink-deliver"} offset 15m)
+        for: 15m
+        labels: {severity: warning}
+        annotations:
+          summary: Over 1,000 records wait for the FHIR server, and the backlog is not shrinking.
+          runbook: docs/runbook.md#snolinkdeliverybehind
+
+      - alert: SnolinkUndelivered
+        expr: sum(increase(snolink_deliver_resources_total{job="snolink-deliver", outcome="undelivered"}[1h])) > 0
+        labels: {severity: warning}
+        annotations:
+          summary: Resources went to the undelivered topic.
+          runbook: docs/runbook.md#snolinkundelivered
+
+      - alert: SnolinkDeliveryGap
+        expr: |
+          increase(snolink_deliver_gaps_total{job="snolink-deliver"}[1h]) > 0
+          or (
+            snolink_deliver_gaps_total{job="snolink-deliver"} > 0
+            unless snolink_deliver_gaps_total{job="snolink-deliver"} offset 1h > 0
+          )
+        labels: {severity: critical}
+        annotations:
+          summary: "Resources may have gone before they were delivered ({{ $labels.cause }})."
+          runbook: docs/runbook.md#snolinkdeliverygap

@@ -15,6 +15,7 @@ from snolink.settings.daemon import DaemonSettings
 from snolink.settings.deliver import DeliverSettings, FhirServerSettings
 from snolink.settings.kafka import KafkaSettings
 from snolink.settings.listen import ListenSettings
+from snolink.settings.reading import ReadingSettings
 from snolink.settings.serve import ServeSettings
 from snolink.settings.triton import TritonSettings
 from support.needs import ROOT, SNOLINK, need, need_programs
@@ -31,11 +32,11 @@ def output(*command):
     return done.stdout
 
 
-def daemon_settings(values):
-    """The groups that `snolink run` would make. A file that is named stands for any file that exists."""
-    assert set(values) <= {name for group in GROUPS for name in group.model_fields}
+def checked_settings(values, groups=GROUPS):
+    """The groups that a command would make. A file that is named stands for any file that exists."""
+    assert set(values) <= {name for group in groups for name in group.model_fields}
     values = {name: __file__ if name.endswith("_file") else value for name, value in values.items()}
-    return [sources.resolve(group, values, {}) for group in GROUPS]
+    return [sources.resolve(group, values, {}) for group in groups]
 
 
 def assert_triton_knows(command):
@@ -68,7 +69,7 @@ def test_compose_wires_the_agent_to_its_services_and_opens_only_loopback(profile
     assert all((ROOT / mount["source"]).is_dir() for mount in mounts if mount["type"] == "bind")
 
     variables = services["agent"]["environment"]
-    daemon, kafka, triton = daemon_settings({k.removeprefix("SNOLINK_").lower(): v for k, v in variables.items()})
+    daemon, kafka, triton = checked_settings({k.removeprefix("SNOLINK_").lower(): v for k, v in variables.items()})
     assert f"://{kafka.bootstrap_servers}" in services["kafka"]["environment"]["KAFKA_ADVERTISED_LISTENERS"]
     assert f"in {' '.join([daemon.input_topic, *daemon.published_topics])} " in services["topics"]["command"][0]
     jobs = yaml.safe_load((DEPLOY / "prometheus/prometheus.yml").read_text())["scrape_configs"]
@@ -98,18 +99,28 @@ def test_compose_wires_the_listener_and_the_deliverer():
     assert settings("deliver", FhirServerSettings).fhir_server == f"http://hapi:{hapi_port}/fhir"
     made = re.search("for topic in (.*);", services["topics"]["command"][0])[1].split()
     assert {listen.input_topic, delivery.deliver_topic, delivery.undelivered_topic} <= set(made)
+    jobs = {
+        job["job_name"]: job
+        for job in yaml.safe_load((DEPLOY / "prometheus/prometheus.yml").read_text())["scrape_configs"]
+    }
+    for name, own in {"listen": listen, "deliver": delivery}.items():
+        assert jobs[f"snolink-{name}"]["dns_sd_configs"] == [{"names": [name], "type": "A", "port": own.metrics_port}]
+        assert own.metrics_host == "0.0.0.0"
 
 
 @pytest.fixture(scope="module")
 def cluster():
-    rendered = yaml.safe_load_all(output("kubectl", "kustomize", DEPLOY / "kubernetes/autoscaled"))
+    texts = [
+        output("kubectl", "kustomize", DEPLOY / "kubernetes" / name) for name in ("autoscaled", "listen", "deliver")
+    ]
+    rendered = [resource for text in texts for resource in yaml.safe_load_all(text)]
     return {(each["kind"], each["metadata"]["name"]): each for each in rendered}
 
 
 def test_kubernetes_resources_fit_their_schemas(cluster):
     custom = {"PodMonitor", "ScaledObject"}  # their schemas come with their operators
     own = [resource for (kind, _), resource in cluster.items() if kind not in custom]
-    assert len(own) == 5
+    assert len(own) == 10
     for resource in own:
         kubernetes_validate.validate(resource, "1.34", strict=True)
 
@@ -120,7 +131,7 @@ def test_kubernetes_wires_the_agent_to_its_settings_and_its_model(cluster):
     (settings,) = (volume["configMap"]["name"] for volume in agent["volumes"] if "configMap" in volume)
     values = tomllib.loads(cluster["ConfigMap", settings]["data"]["snolink.toml"])
     assert values.pop("format_version") == sources.FORMAT_VERSION
-    daemon, _, triton = daemon_settings(values)
+    daemon, _, triton = checked_settings(values)
 
     assert container["ports"] == [{"name": "metrics", "containerPort": daemon.metrics_port}]
     assert daemon.metrics_host == "0.0.0.0"  # probes come from outside the pod
@@ -129,6 +140,33 @@ def test_kubernetes_wires_the_agent_to_its_settings_and_its_model(cluster):
     assert triton.triton == f"snolink-triton:{cluster['Service', 'snolink-triton']['spec']['ports'][0]['port']}"
     assert container["image"] in [stage["image"] for stage in server["initContainers"]]
     assert [stage["args"] for stage in server["initContainers"]] == [["serve", "--stage", "/models"]] * 2
+
+
+@pytest.mark.parametrize(
+    ("command", "groups"),
+    [("listen", [ListenSettings]), ("deliver", [DeliverSettings, FhirServerSettings, ReadingSettings])],
+)
+def test_kubernetes_wires_the_listener_and_the_deliverer(cluster, command, groups):
+    template = cluster["Deployment", f"snolink-{command}"]["spec"]["template"]
+    (container,) = template["spec"]["containers"]
+    (name,) = (volume["configMap"]["name"] for volume in template["spec"]["volumes"] if "configMap" in volume)
+    values = tomllib.loads(cluster["ConfigMap", name]["data"]["snolink.toml"])
+    assert (container["args"], values.pop("format_version")) == ([command], sources.FORMAT_VERSION)
+    own, *_ = checked_settings(values, [*groups, KafkaSettings])
+
+    ports = {port["name"]: port["containerPort"] for port in container["ports"]}
+    assert (ports["metrics"], own.metrics_host) == (own.metrics_port, "0.0.0.0")
+    mounted = tuple(f"{mount['mountPath']}/" for mount in container["volumeMounts"])
+    assert all(value.startswith(mounted) for name, value in values.items() if name.endswith("_file"))
+    assert (
+        cluster["PodMonitor", f"snolink-{command}"]["spec"]["selector"]["matchLabels"] == template["metadata"]["labels"]
+    )
+    agent = tomllib.loads((DEPLOY / "kubernetes/base/snolink.toml").read_text())
+    if command == "listen":
+        assert (own.input_topic, own.listen_port) == (agent["input_topic"], ports["mllp"])
+        assert own.listen_ca_file  # or anyone who reaches the port could chart a diagnosis
+    else:
+        assert own.deliver_topic == agent["output_topic"]
 
 
 def test_kubernetes_reaches_triton_only_over_tls(cluster):
@@ -149,7 +187,7 @@ def test_the_systemd_unit_is_valid_and_confined(tmp_path):
     unit.write_text((DEPLOY / "systemd/snolink.service").read_text().replace("/opt/snolink/bin/snolink", SNOLINK))
     assert output("systemd-analyze", "verify", unit) == ""
     output("systemd-analyze", "security", "--offline=true", "--threshold=25", unit)
-    daemon, _, _ = daemon_settings(sources.read_file(DEPLOY / "systemd/snolink.toml"))
+    daemon, _, _ = checked_settings(sources.read_file(DEPLOY / "systemd/snolink.toml"))
     assert f"StateDirectory={daemon.state_dir.relative_to('/var/lib')}\n" in unit.read_text()
 
 

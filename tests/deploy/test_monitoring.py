@@ -11,7 +11,11 @@ from contextlib import suppress
 import pytest
 import yaml
 
-from support.daemon import Bus, short_note
+from snolink.daemon.monitoring.endpoints import serve_endpoints
+from snolink.daemon.monitoring.health import Health
+from snolink.deliver.metrics import DeliveryMetrics
+from snolink.settings.daemon import Monitoring
+from support.daemon import Agent, Bus, short_note
 from support.kafka import wait_for
 from support.needs import ROOT, free_port, need_programs
 from support.triton import TritonServer
@@ -86,14 +90,20 @@ class Prometheus:
 
 def test_prometheus_scrapes_a_daemon_and_finds_all_that_rules_and_panels_name(kafka, tmp_path):
     need_programs("prometheus", "promtool")
-    ports = {"snolink": free_port(), "triton": free_port()}
+    ports = {job: free_port() for job in ("snolink", "triton", "snolink-listen", "snolink-deliver")}
+    health = Health(300)  # the deliverer would need a FHIR server, so only its metrics are served
+    health.clear("group")
     with (
         TritonServer(flags=["--triton-metrics-port", ports["triton"]]) as triton,
         Bus(kafka) as bus,
+        serve_endpoints(Monitoring(metrics_port=ports["snolink-deliver"]), DeliveryMetrics(health).registry, health),
         Prometheus(tmp_path / "prometheus", ports) as prometheus,
     ):
         agent = bus.start("--triton", triton.address, "--triton-timeout", 60, "--metrics-port", ports["snolink"])
+        flags = ["--bootstrap-servers", kafka.address, "--input-topic", bus.input, "--listen-port", 0]
+        bus.agents.insert(0, Agent([*flags, "--metrics-port", ports["snolink-listen"]], command="listen"))
         agent.ready()
+        prometheus.wait_for("count(snolink_ready == 1) == 3")
         prometheus.wait_for('snolink_ready{job="snolink"} == 1 and on () count_over_time(nv_inference_count[5m]) > 1')
         bus.send(*map(short_note, range(5)), b"MSH|cut short")
         bus.settle()
