@@ -64,7 +64,10 @@ class OutputSettings(Settings):
         """What to tell the operator of settings that are allowed, but will not do what they seem to."""
         styles = (self.references, self.encounter_references, self.note_references)
         if "conditional" in styles and self.format in ("conditions", "problems"):
-            return "a FHIR server resolves conditional references only inside a transaction: add --format bundle"
+            return (
+                "a FHIR server resolves conditional references only inside a transaction:"
+                " add --format bundle, or load the output with `snolink deliver`"
+            )
         return None
 
 
