@@ -75,6 +75,37 @@ def test_another_tables_deleted_row_withdraws_nothing():
         assert standing(after(*order)) == [("p1", "gout")]
 
 
+LETTER = "Seen in clinic today. The gout is quiet. Review in a year."
+REPORT = "Two views were taken. There is lobar consolidation. The heart is normal."
+
+
+def change(operation, table, values):
+    return {"op": operation, "before" if operation == "d" else "after": values, "source": {"table": table}}
+
+
+@pytest.mark.parametrize(
+    ("first", "second"),
+    [
+        (row("p1", LETTER, type="Draft letter"), row("p1", f"Seen in clinic today. {REPORT}", type="Letter")),
+        (row("p1", LETTER), row("p1", REPORT, status="amended")),
+        (row("p1", LETTER, status="draft"), row("p1", REPORT)),
+        (row("p1", LETTER, version=1), row("p1", REPORT, version=2)),
+        (row("p1", LETTER, date="2031-03-04"), row("p1", REPORT, date="2031-03-04")),
+        (row("p1", "Has gout", date="2031-03-04"), row("p1", "Has lobar", date="2031-03-05")),
+    ],
+)
+def test_a_new_text_for_the_same_patient_is_otherwise_a_correction(first, second):
+    assert standing(after(first, second, first)) == [("p1", "lobar")]
+
+
+def test_a_change_to_a_row_touches_no_other_tables_row():
+    records = [change("c", "letters", row("p1", "gout")), change("u", "reports", row("p2", "asthma"))]
+    assert standing(after(*records)) == [("p1", "gout"), ("p2", "asthma")]
+    records.append(change("d", "reports", {"id": 1}))
+    assert standing(after(*records)) == [("p1", "gout")]
+    assert standing(after(*records, change("d", "letters", {"id": 1}))) == []
+
+
 def served(server, text):
     return {
         "resourceType": "Bundle",
@@ -90,6 +121,12 @@ def served(server, text):
         [row("p1", "gout"), {"id": 1, "patient": "p2", "status": "deleted"}],
         [row("p1", "gout"), row("p2", "__debezium_unavailable_value")],
         [served("north", "gout"), served("south", "asthma")],
+        [change("c", "letters", row("p1", "gout")), change("c", "reports", row("p1", "asthma"))],
+        [change("c", "letters", row("p1", "gout")), change("d", "reports", {"id": 1})],
+        [row("p1", "Has gout", type="Letter"), row("p1", "Has asthma", type="Radiology")],
+        [row("p1", "Has gout", encounter="e1"), row("p1", "Has asthma", encounter="e2")],
+        [row("p1", LETTER), row("p1", REPORT)],
+        [row("p1", LETTER, date="2031-03-04"), row("p1", REPORT, date="2030-01-01")],
     ],
 )
 def test_what_is_ambiguous_is_rejected_and_changes_nothing(records):

@@ -25,10 +25,10 @@ def report(*values, kind="TX"):
     return one(hl7.message("ORU^R01", ["PID|1||p1", "OBR|1||r1", *observations])).text
 
 
-@pytest.mark.parametrize(
-    "mark",
-    ["  ", "\v", "<BR />", "_x000D_\n", *r"\n \r\n \\n \.br\ ¿ ¶ ~ <br> &lt;br&gt; _x000D_ &#10;".split()],  # noqa: SIM905
-)
+MARKS = r"\n \r\n \\n \.br\ ¿ ¶ ~ <br> &lt;br&gt; _x000D_ &#10; \u000a \x0d\x0a %0D%0A CHAR(10) {CRLF}"
+
+
+@pytest.mark.parametrize("mark", ["  ", "\xa0\xa0", "\v", "<BR />", "<br clear=all>", "_x000D_\n", *MARKS.split()])
 def test_a_flattened_break_comes_back_and_moves_no_offset(mark):
     flat = mark.join(LINES)
     assert lines(text_of(flat)) == lines(one(hl7.mdm(flat, document="d1", patient="p1")).text) == LINES

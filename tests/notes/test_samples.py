@@ -17,9 +17,9 @@ WITHOUT_A_NOTE = {
     "hl7v2/oru-no-pid.hl7": ["rejected: no-patient"],
     "hl7v2/oru-lab-nte-hex.hl7": ["skipped: no-text"],
     "hl7v2/batch-fhs-lab.hl7": ["skipped: no-text"] * 2,
-    "fhir/report-url-pdf.json": ["skipped: no-text"],
-    "fhir/bundle-searchset-url.json": ["skipped: no-text"],
-    "fhir/docref-stu3-url.json": ["skipped: no-text"],
+    "fhir/report-url-pdf.json": ["skipped: attachment-by-url"],
+    "fhir/bundle-searchset-url.json": ["skipped: attachment-by-url"],
+    "fhir/docref-stu3-url.json": ["skipped: attachment-by-url"],
     "ccda/rtf-note-fragment.xml": ["rejected: unsupported"],
 }
 # The README expects a reader without PDF support. This PDF has a text layer.

@@ -38,18 +38,20 @@ def outcomes(readings):
     return [outcome(reading) for reading in readings]
 
 
-def pdf(text):
-    """One page that shows `text`, or nothing."""
+def pdf(text, image=(0, 0)):
+    """One page that shows `text`, or nothing, and has an image of this width and height."""
     drawing = b"BT /F1 12 Tf 72 720 Td (%s) Tj ET" % text.encode() if text else b""
+    resources = b"/Font<</F1 5 0 R>>/XObject<</I1 6 0 R>>"
     bodies = [
         b"<</Type/Catalog/Pages 2 0 R>>",
         b"<</Type/Pages/Kids[3 0 R]/Count 1>>",
-        b"<</Type/Page/Parent 2 0 R/MediaBox[0 0 612 792]/Contents 4 0 R/Resources<</Font<</F1 5 0 R>>>>>>",
+        b"<</Type/Page/Parent 2 0 R/MediaBox[0 0 612 792]/Contents 4 0 R/Resources<<%s>>>>" % resources,
         b"<</Length %d>>\nstream\n%s\nendstream" % (len(drawing), drawing),
         b"<</Type/Font/Subtype/Type1/BaseFont/Helvetica>>",
+        b"<</Type/XObject/Subtype/Image/Width %d/Height %d/Length 0>>\nstream\n\nendstream" % image,
     ]
-    file, index = b"%PDF-1.4\n", b"xref\n0 6\n0000000000 65535 f \n"
+    file, index = b"%PDF-1.4\n", b"xref\n0 7\n0000000000 65535 f \n"
     for number, body in enumerate(bodies, 1):
         index += b"%010d 00000 n \n" % len(file)
         file += b"%d 0 obj\n%s\nendobj\n" % (number, body)
-    return file + index + b"trailer\n<</Size 6/Root 1 0 R>>\nstartxref\n%d\n%%%%EOF\n" % len(file)
+    return file + index + b"trailer\n<</Size 7/Root 1 0 R>>\nstartxref\n%d\n%%%%EOF\n" % len(file)

@@ -14,7 +14,9 @@ _CLASH = "id-clash"
 _WHOSE = Rejected(_CLASH, "several patients have a document with this id, and this event is for none of them")
 _OTHER_PATIENT = Rejected(_CLASH, "the document with this id is another patient's; name that patient, or send the text")
 _TOO_MANY = Rejected(_CLASH, f"more than {_MOST} patients have a document with this id; give each note its own")
-_OTHER_SERVER = Rejected(_CLASH, "another FHIR server has sent this id for this patient; give each server a ledger")
+_OTHER_SERVER = Rejected(_CLASH, "another server or table has sent the document with this id; give each a ledger")
+_OTHER_NOTE = Rejected(_CLASH, "the patient has an unrelated note with this id; give it its own, or the status amended")
+_TELLING_SENTENCES = 3
 
 
 def entry_for(first: Entry, event: Event) -> Entry | Rejected:
@@ -22,16 +24,22 @@ def entry_for(first: Entry, event: Event) -> Entry | Rejected:
     entries = [first, *first.namesakes]
     content = event.content
     scope = content.header.scope if content else event.scope
+    text_digest = content.text_digest if content else event.text_digest
     if own := _patients_own(entries, scope):
-        return _OTHER_SERVER if content and _is_from_another_server(own, content) else own
+        if _is_from_another_server(own, event):
+            return _OTHER_SERVER
+        return _OTHER_NOTE if content and _is_unrelated(own, content) else own
     if not first.scopes:
         return first
-    text_digest = content.text_digest if content else event.text_digest
+    related = [entry for entry in entries if not _is_from_another_server(entry, event)]
+    if not (related or content):
+        return _OTHER_SERVER
     meant = [entry for entry in entries if text_digest in entry.text_digests]
     if content:
-        meant = meant or [entry for entry in entries if _is_another_version(entry, content)]
+        meant = meant or [entry for entry in related if _is_another_version(entry, content)]
     elif not meant and (scope is None or event.names_any_patient):
-        meant = [entry for entry in entries if not entry.withdrawn] if len(entries) > 1 and scope else entries
+        is_specific = len(related) > 1 and (scope or event.server)
+        meant = [entry for entry in related if not entry.withdrawn] if is_specific else related
     elif not meant and text_digest is None and any(entry.live for entry in entries):
         return _OTHER_PATIENT
     if len(meant) > 1:
@@ -54,8 +62,6 @@ def _patients_own(entries: list[Entry], scope: str | None) -> Entry | None:
 
 def _is_another_version(entry: Entry, content: Content) -> bool:
     """Whether a note with a new patient and a new text is a version of the entry's document all the same."""
-    if _is_from_another_server(entry, content):
-        return False
     if content.is_edit:
         return True
     if entry.digest is None:
@@ -92,7 +98,27 @@ def _is_another_revision(entry: Entry, content: Content) -> bool:
     return content.header.date is not None and content.header.date == entry.notes[-1].header.date
 
 
-def _is_from_another_server(entry: Entry, content: Content) -> bool:
-    servers = {note.server for note in entry.notes if note.server}
-    is_elsewhere = content.server is not None and bool(servers) and content.server not in servers
-    return is_elsewhere and content.text_digest not in entry.text_digests
+def _is_from_another_server(entry: Entry, event: Event) -> bool:
+    sent = event.content or event
+    servers = {step.server for step in entry.history if isinstance(step, Content) and step.server}
+    is_elsewhere = sent.server is not None and bool(servers) and sent.server not in servers
+    return is_elsewhere and sent.text_digest not in entry.text_digests
+
+
+def _is_unrelated(entry: Entry, content: Content) -> bool:
+    """Whether a plain note with the patient and id of another is a second note, as when two tables count from 1.
+
+    Nothing calls it an edit, it shares no sentence with that note, and something else sets it apart.
+    """
+    known = next(iter(entry.notes), None)
+    if known is None or known.header.scope != content.header.scope or content.text_digest in entry.text_digests:
+        return False
+    if any(note.is_edit or note.draft or not note.sentences for note in (known, content)):
+        return False
+    if known.version.number != content.version.number or set(known.sentences) & set(content.sentences):
+        return False
+    old, new = known.header, content.header
+    is_other_type = bool(known.types and content.types) and set(known.types).isdisjoint(content.types)
+    is_other_encounter = bool(old.encounter and new.encounter) and old.encounter != new.encounter
+    are_long = min(len(known.sentences), len(content.sentences)) >= _TELLING_SENTENCES
+    return is_other_type or is_other_encounter or (are_long and (old.date is None or old.date != new.date))

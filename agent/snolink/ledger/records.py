@@ -83,6 +83,10 @@ class Content:
     parts: list[LinkedPart] = field(default_factory=list)
     server: str | None = None
     written: float | None = None
+    types: list[str] = field(default_factory=list)
+    """Digests. Like `sentences`, only of a plain note: see `namesakes`."""
+    sentences: list[int] = field(default_factory=list)
+    """Checksums of its first sentences."""
     remarks: list[Remark] = field(default_factory=list)
     denials: list[Denial] = field(default_factory=list)
     """Only of an addendum."""
@@ -154,6 +158,8 @@ class Event:
     """Of an event without content that names its patient."""
     text_digest: str | None = None
     """Of an event without content that says which text it means."""
+    server: str | None = None
+    """Of an event without content that says where it comes from."""
     names_any_patient: bool = False
     """It holds even if the note is filed under another patient than the one it names."""
     needs_earlier_note: bool = False

@@ -1,5 +1,6 @@
 """The envelopes in which Kafka Connect, CloudEvents and Debezium put a note."""
 
+import re
 from typing import Any
 
 import orjson
@@ -8,6 +9,7 @@ from snolink.notes.content.attachments import from_base64
 from snolink.notes.refusal import Refusal
 
 _Json = dict[str, Any]
+_DELETED = re.compile(r"(?:deleted?|removed|retracted|cancell?ed)(?:\.v\d+)?$", re.IGNORECASE)
 
 
 def envelope_of(value: _Json) -> str | None:
@@ -36,9 +38,12 @@ def _cloud_event_data(event: _Json) -> Any:
     if isinstance(encoded := event.get("data_base64"), str):
         return from_base64(encoded)
     data = event.get("data")
-    if "iodebeziumop" in event and isinstance(data, dict):  # Debezium moves these two out of its own envelope
+    if "iodebeziumop" in event and isinstance(data, dict):  # Debezium moves these out of its own envelope
         change = data["payload"] if isinstance(data.get("payload"), dict) else data
-        return change | {"op": event["iodebeziumop"], "ts_ms": event.get("iodebeziumtsms")}
+        source = {"ts_ms": event.get("iodebeziumtsms"), "table": event.get("iodebeziumtable")}
+        return change | {"op": event["iodebeziumop"], "source": source}
+    if isinstance(data, dict) and _DELETED.search(str(event.get("type"))):  # its data is what the note was
+        return data | ({"status": "entered-in-error"} if "resourceType" in data else {"__op": "d"})
     return data
 
 
@@ -54,7 +59,8 @@ def _changed_row(change: _Json) -> _Json | None:
         raise Refusal("malformed", "the change holds no row; have Debezium send whole rows, and a deleted row's key")
     source = change["source"] if isinstance(change.get("source"), dict) else {}
     time, position = source.get("ts_ms") or change.get("ts_ms"), source.get("lsn") or source.get("pos")
-    return row | {"__op": operation, "__source_ts_ms": time, "__source_lsn": position}
+    table = source.get("table") or source.get("collection")
+    return row | {"__op": operation, "__source_ts_ms": time, "__source_lsn": position, "__source_table": table}
 
 
 def _unwrapped(row: Any) -> Any:

@@ -7,6 +7,8 @@ from snolink.notes.versions import UNKNOWN, Version
 
 NOT_PRODUCTION = "not-in-processing-ids"
 """Why a training or debugging message is skipped. It names the setting that would let it through."""
+BY_URL = "attachment-by-url"
+"""Why a FHIR note is skipped whose text lies elsewhere."""
 ROW_DELETED = "row-deleted"
 """The reason of a withdrawal that gives no time: a database has deleted the row, and may insert it anew."""
 TOMBSTONE = "tombstone"
@@ -48,6 +50,8 @@ class DocumentEvent:
     """The family of formats whose document ids may be compared: `hl7v2`, `fhir`, `cda` or `plain`."""
     document: Identifier
     version: Version = UNKNOWN
+    server: str | None = None
+    """The base URL of the FHIR server or the database table that it came from, where the record says."""
 
 
 @dataclass(frozen=True, slots=True, kw_only=True)
@@ -70,7 +74,7 @@ class Note(DocumentEvent):
     replaces_unnamed: bool = False
     """A replacement that names no parent. That is clear only if it has the id of a document that is known."""
     unread_attachments: int = 0
-    """How many attachments beside `text` could not be read: scans, images, damaged data."""
+    """How many attachments or pages beside `text` could not be read: scans, images, damaged data."""
     is_twin: bool = False
     """Another document of its record stands for it. It is not linked, but still supersedes its earlier versions."""
     sent: float | None = None
@@ -83,8 +87,6 @@ class Note(DocumentEvent):
     parts: tuple[Part, ...] = ()
     version_set: Identifier | None = None
     """Of the patient's documents in this set, the one with the highest version number replaces the others."""
-    server: str | None = None
-    """The base URL of the FHIR server that it came from, where the record says."""
     conclusion_start: int | None = None
     """Where a report's conclusion follows its attachments in `text`."""
 

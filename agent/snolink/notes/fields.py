@@ -1,6 +1,8 @@
 """The fields of a plain note, under the names that exports give them. JSON keys and a table's columns are alike."""
 
-from collections.abc import Mapping
+import re
+from collections.abc import Iterator, Mapping
+from itertools import product
 from typing import Any
 
 from snolink.notes.events import ROW_DELETED, TOMBSTONE
@@ -8,30 +10,55 @@ from snolink.notes.refusal import Refusal
 from snolink.notes.words import name_key, unless_null
 from snolink.settings.reading import ReadingSettings
 
-# Best first. They cover MIMIC, OMOP, Epic's Clarity and Debezium. A column called only "patient" may hold a name.
+
+def _combined(*choices: str) -> tuple[str, ...]:
+    """Each name that takes one word from each choice, in order. A dash is no word."""
+    return tuple("".join(words).replace("-", "") for words in product(*map(str.split, choices)))
+
+
+# Best first. They cover MIMIC, OMOP, Epic's Clarity, Cerner and Debezium. A column called "patient" may hold a name.
 _NAMES = {
     "id": ("noteid", "documentid", "docid", "reportid", "id", "rowid"),
     "text": ("text", "notetext", "reporttext", "documenttext", "note", "report", "body"),
-    "patient": ("patientid", "subjectid", "personid", "mrn", "patientmrn", "patid", "patient"),
-    "encounter": ("encounterid", "hadmid", "visitoccurrenceid", "visitid", "encounter"),
+    "patient": ("patientid", "subjectid", "personid", "mrn", "patientmrn", "patid", "patient", "patmrnid"),
+    "encounter": ("encounterid", "hadmid", "visitoccurrenceid", "visitid", "encounter", "patenccsnid", "encntrid"),
     "date": (
         *("notedatetime", "charttime", "datetime", "date", "notedate", "chartdate"),
-        *("documentdate", "reportdate", "servicedate", "contactdate"),
+        *("documentdate", "reportdate", "servicedate", "contactdate", "dateofservice", "notedttm", "eventenddttm"),
+        *_combined("authored exam study encounter visit created", "date datetime at on"),
     ),
-    "type": ("type", "notetype", "category", "notetitle", "documenttype", "doctype", "reporttype", "title"),
-    "status": ("notestatus", "documentstatus", "docstatus", "reportstatus", "status"),
-    "error": ("iserror", "isdeleted", "deletedflag", "deletedyn"),
+    "type": (
+        *("type", "notetype", "category", "notetitle", "documenttype", "doctype", "reporttype", "title"),
+        *_combined("note ipnote document doc report event", "type class category title", "- name cname text desc"),
+    ),
+    "status": (
+        *("notestatus", "documentstatus", "docstatus", "reportstatus", "status", "notestate", "documentstate"),
+        *_combined("note document doc report result", "status", "- name cname disp desc c cd code"),
+    ),
+    "error": (
+        *("iserror", "errorflag", "voided", "retracted", "enteredinerror", "inerror", "fivetrandeleted"),
+        *_combined("is", "deleted void voided retracted cancelled canceled enteredinerror"),
+        *_combined("delete deleted void voided", "flag yn ind"),
+    ),
     "deleted": ("deleted",),
-    "deletedat": ("deletedat",),
-    "line": ("line", "linenum", "linenumber", "lineno"),
+    "deletedat": (*_combined("deleted voided", "at on date datetime time dttm ts"), "deleteinstantdttm"),
+    "active": ("isactive", "activeind", "activeflag", "activeyn"),
+    "draft": ("isdraft", "draft"),
+    "confidentiality": ("confidentiality", "confidentialitycode", "sensitiveyn", "issensitive", "isconfidential"),
+    "line": ("line", "linenum", "linenumber", "lineno", "linenbr", "blobseqnum"),
     "version": ("noteversion", "versionnumber", "version", "revision", "notecsnid"),
     "updated": ("sourcetsms", "updatedat", "modifiedat", "lastupdated", "lastmodified", "updated"),
     "position": ("sourcelsn", "sourcepos"),
-    "operation": ("op",),
+    "operation": ("op", "optype"),
+    "table": ("sourcetable",),
 }
+_NAMES = {field: tuple(dict.fromkeys(names)) for field, names in _NAMES.items()}
 FROM_ANY_COLUMN = ("date", "type", "error")
 """A date may fall back on a coarser one. An id may not: another column's 123 is somebody else."""
-_AVRO_TYPES = {"string", "int", "long", "boolean"}
+# Avro, written as JSON, wraps a value that may be null: `{"string": "Has gout."}`. MongoDB wraps what JSON lacks.
+_WRAPPERS = {"string", "int", "long", "boolean", "$oid", "$date", "$numberLong"}
+_NEVER = ("1900-01-01", "1970-01-01", "9999-")
+"""How a column that cannot be empty says that a row is not deleted."""
 
 
 def field_names(settings: ReadingSettings) -> dict[str, tuple[str, ...]]:
@@ -42,9 +69,13 @@ def is_true(value: object) -> bool:
     return str(value).strip().lower() in ("1", "1.0", "true", "t", "y", "yes")
 
 
+def _is_false(value: object) -> bool:
+    return str(value).strip().lower() in ("0", "0.0", "false", "f", "n", "no")
+
+
 class Fields:
     def __init__(self, given: Mapping[str, Any], settings: ReadingSettings) -> None:
-        self._given = {name_key(key): _without_union(value) for key, value in given.items()}
+        self._given = {name_key(key): _unwrapped(value) for key, value in given.items()}
         # A row that was cut from a table has the fields' own names, so no setting may give those another meaning.
         columns = {field: name_key(column) for field, column in settings.csv_columns.items()}
         self._columns = {field: name for field, name in columns.items() if name not in _NAMES}
@@ -57,20 +88,45 @@ class Fields:
     def types(self) -> tuple[str, ...]:
         """Under every name, since any of them may be one to exclude."""
         values = [self._given[key] for key in self._keys("type")]
-        flat = [each for value in values for each in (value if isinstance(value, list) else [value])]
-        return tuple(dict.fromkeys(filter(None, (_word(each, "type") for each in flat))))
+        return tuple(dict.fromkeys(filter(None, (_word(each, "type") for each in _leaves(values)))))
 
     @property
     def is_flagged(self) -> bool:
         """As deleted, or as entered in error."""
-        return any(is_true(self._given[key]) for key in self._keys("error")) or self.word("deletedat") not in ("", "0")
+        times = (self._spelled("deletedat"), self._spelled("deleted"))
+        has_time = any(re.search(r"\d\d", time) and not time.startswith(_NEVER) for time in times)
+        return has_time or any(is_true(self._given[key]) for key in self._keys("error"))
+
+    @property
+    def is_inactive(self) -> bool:
+        return _is_false(self._spelled("active"))
+
+    @property
+    def is_later_line(self) -> bool:
+        return re.fullmatch(r"[2-9]|[1-9]\d+", self._spelled("line")) is not None
+
+    @property
+    def is_draft(self) -> bool:
+        return is_true(self._spelled("draft"))
+
+    @property
+    def confidentiality(self) -> str:
+        """A level's code, or anything else that restricts. Empty if the note has none."""
+        word = self._spelled("confidentiality").upper()
+        return "" if _is_false(word) or word == "NORMAL" else {"VERY RESTRICTED": "V"}.get(word, word)
+
+    @property
+    def operation(self) -> str:
+        """In Debezium's letters, which other tools write as capitals or words."""
+        word = self._spelled("operation").lower()
+        return {"delete": "d", "update": "u"}.get(word, word)
 
     @property
     def deletion(self) -> str | None:
         """The reason to withdraw it, if Debezium says that the row is gone."""
-        if self.word("operation") == TOMBSTONE:
+        if self.operation == TOMBSTONE:
             return TOMBSTONE
-        return ROW_DELETED if self.word("operation") == "d" or is_true(self._given.get("deleted")) else None
+        return ROW_DELETED if self.operation == "d" or is_true(self._given.get("deleted")) else None
 
     def word(self, field: str) -> str:
         """Empty where the note has none."""
@@ -78,16 +134,30 @@ class Fields:
         words = (_word(self._given[key], key) for key in (keys if field in FROM_ANY_COLUMN else keys[:1]))
         return next(filter(None, words), "")
 
+    def _spelled(self, field: str) -> str:
+        """Like `word`, for a field that may be a flag."""
+        values = (self._given[key] for key in self._keys(field))
+        return next(filter(None, (unless_null(str(value).strip()) for value in values)), "")
+
     def _keys(self, field: str) -> list[str]:
         """The keys that hold the field, best first."""
         names = dict.fromkeys((self._columns.get(field), field if field in _NAMES[field] else None, *_NAMES[field]))
         return [name for name in names if name and name in self._given]
 
 
-def _without_union(value: Any) -> Any:
-    """Avro, written as JSON, wraps a value that may be null: `{"string": "Has gout."}`."""
-    is_union = isinstance(value, dict) and len(value) == 1 and value.keys() <= _AVRO_TYPES
-    return next(iter(value.values())) if is_union else value
+def _unwrapped(value: Any) -> Any:
+    while isinstance(value, dict) and len(value) == 1 and value.keys() <= _WRAPPERS:
+        [value] = value.values()
+    return value
+
+
+def _leaves(value: Any) -> Iterator[Any]:
+    """A type may be a list, or a code with its display."""
+    if isinstance(value, dict | list):
+        for each in value.values() if isinstance(value, dict) else value:
+            yield from _leaves(each)
+    else:
+        yield value
 
 
 def _word(value: Any, key: str) -> str:

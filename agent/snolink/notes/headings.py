@@ -48,18 +48,19 @@ _BY_CODE = {code: heading for heading, codes in _CODES.items() for code in codes
 
 # Under these a disease is not the patient's present one. Each has the words by which a title is known to mean it.
 _SCOPING = {
-    FAMILY_HISTORY: r"\bfamily\b.*\b(?:history|hx)\b|history of family",
-    "Allergies": r"\ballergies\b",
+    FAMILY_HISTORY: r"\bfam(?:ily)?(?:\b.*\b)?(?:hist(?:ory)?|hx)\b|history of family|^fh(?: fh)?$|\bfhx\b",
+    "Allergies": r"\ballergies\b|^(?:\S* )?allergy(?: list)?$",
     "Immunizations": r"\b(?:immuni[sz]ations|vaccinations|vaccines|(?:immuni[sz]|vaccin)ation (?:history|record))\b",
     RESOLVED_PROBLEMS: r"^(?:resolved|inactive) (?:problems|diagnoses|conditions)",
-    "Indication": r"\bindications?\b|\breason for (?:exam|study)",
-    "Past medical history": r"\bpast (?:medical )?history\b|history of past illness",
+    "Indication": r"\bindications?\b|\breason for (?:exam|study)|\bclinical (?:history|information|question)\b",
+    "Past medical history": r"\bpast (?:medical )?history\b|history of past illness|\bpmhx?\b",
 }
 
 
 def heading_for(codes: list[str], title: str) -> str | None:
     """By the code, else by a title that changes what a disease under it means."""
-    titled = next((heading for heading, words in _SCOPING.items() if re.search(words, title[:200].lower())), None)
+    title = title[:200].lower().replace("_", " ").strip()
+    titled = next((heading for heading, words in _SCOPING.items() if re.search(words, title)), None)
     coded = next((_BY_CODE[code] for code in codes if code in _BY_CODE), None)
     # No code says "resolved", so senders file those problems under the code of all problems or of past illness.
     if titled == RESOLVED_PROBLEMS and coded in ("Problem list", "Past medical history"):

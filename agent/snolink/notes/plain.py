@@ -6,6 +6,7 @@ from dataclasses import replace
 from snolink.notes.events import Note, Reading, Signature, Skipped, Withdrawal
 from snolink.notes.fields import Fields
 from snolink.notes.identity import choose_patient, plain_id, unnamed_document
+from snolink.notes.labels import strictest
 from snolink.notes.refusal import Refusal
 from snolink.notes.statuses import NoteStatus, status_of
 from snolink.notes.times import written_time
@@ -34,7 +35,11 @@ def read_plain(fields: Fields, text: str | None, settings: ReadingSettings) -> R
         if not name or status is NoteStatus.DRAFT:
             return Skipped("no-text")
         return Signature(
-            source="plain", document=plain_id(name, "document", settings), version=version, patient=patient
+            source="plain",
+            document=plain_id(name, "document", settings),
+            version=version,
+            patient=patient,
+            server=fields.word("table") or None,
         )
     day = moment.fhir if moment else None
     return Note(
@@ -48,14 +53,19 @@ def read_plain(fields: Fields, text: str | None, settings: ReadingSettings) -> R
         written=moment.seconds if moment else None,
         types=fields.types,
         draft=status is NoteStatus.DRAFT,
-        is_edit=status is NoteStatus.CORRECTED or fields.word("operation") == "u",
+        is_edit=status is NoteStatus.CORRECTED or fields.operation == "u",
+        confidentiality=strictest([fields.confidentiality]),
+        server=fields.word("table") or None,
     )
 
 
 def plain_status(fields: Fields, settings: ReadingSettings) -> NoteStatus:
     if fields.is_flagged or fields.deletion:
         return NoteStatus.IN_ERROR
-    return status_of(fields.word("status"), "the note's status", settings)
+    status = status_of(fields.word("status"), "the note's status", settings)
+    if fields.is_inactive and not fields.word("status"):
+        raise Refusal("unknown-status", "the row is not active, so either deleted or an old version; give its status")
+    return NoteStatus.DRAFT if fields.is_draft and not status.withdraws else status
 
 
 def _withdrawal(fields: Fields, text: str | None, status: NoteStatus, settings: ReadingSettings) -> Withdrawal:
@@ -77,6 +87,7 @@ def _withdrawal(fields: Fields, text: str | None, status: NoteStatus, settings: 
         reason=fields.deletion or status.value,
         patient=plain_id(patient, "patient", settings) if patient not in ("", "0") else None,
         text=None if text in _TEXT_NOT_SENT else text,
+        server=fields.word("table") or None,
     )
 
 

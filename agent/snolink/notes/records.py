@@ -8,8 +8,9 @@ import orjson
 
 from snolink.errors import SnolinkError
 from snolink.notes.cda.document import read_cda
-from snolink.notes.content.attachments import attachment_text, check_length, readable_text
+from snolink.notes.content.attachments import attachment_text, readable_text
 from snolink.notes.content.characters import decode
+from snolink.notes.content.pdf import UNREAD_PAGE
 from snolink.notes.envelopes import content_of, envelope_of
 from snolink.notes.events import Note, Reading, Rejected, Skipped
 from snolink.notes.fhir.resources import read_fhir
@@ -18,7 +19,7 @@ from snolink.notes.files.columns import find_header
 from snolink.notes.files.cutting import TOO_DEEP, cut_json_lines
 from snolink.notes.hl7.messages import read_hl7
 from snolink.notes.plain import plain_status, read_plain
-from snolink.notes.refusal import Refusal, oversized
+from snolink.notes.refusal import Refusal, check_length, oversized
 from snolink.notes.schema_registry import is_framed, without_frame
 from snolink.notes.sniffing import content_start, sniff
 from snolink.settings.reading import ReadingSettings
@@ -35,7 +36,7 @@ def read_record(data: bytes | None, settings: ReadingSettings, name: str | None 
     `name` is the document id of a record that is only a note's body: text, HTML, RTF, PDF or Word.
     """
     try:
-        return [_within_limit(reading, settings) for reading in _read(data, settings, name, depth=0)]
+        return [_checked(reading, settings) for reading in _read(data, settings, name, depth=0)]
     except Refusal as refusal:
         return [refusal.rejected]
     except (MemoryError, SnolinkError):
@@ -106,6 +107,8 @@ def _read_object(value: Any, settings: ReadingSettings, depth: int) -> list[Read
     fields = Fields(value, settings)
     if fields.text and _MESSAGE_AS_TEXT.match(fields.text):
         return _read_message_in_text(fields, settings, depth)
+    if fields.is_later_line and fields.word("id"):  # as a note, it would supersede the lines before it
+        raise Refusal("malformed", "the record is one numbered line of a note; join the lines, or rename line")
     return [read_plain(fields, fields.text and readable_text(fields.text, settings), settings)]
 
 
@@ -129,11 +132,12 @@ def _read_message_in_text(row: Fields, settings: ReadingSettings, depth: int) ->
     return [replace(each, types=each.types + row.types) if isinstance(each, Note) else each for each in readings]
 
 
-def _within_limit(reading: Reading, settings: ReadingSettings) -> Reading:
+def _checked(reading: Reading, settings: ReadingSettings) -> Reading:
     if not isinstance(reading, Note):
         return reading
     try:
-        check_length(len(reading.text), settings)
+        check_length(len(reading.text), settings.max_note_characters)
     except Refusal as refusal:
         return replace(refusal.rejected, note=replace(reading, text=""))
-    return reading
+    scanned_pages = reading.text.count(UNREAD_PAGE)
+    return replace(reading, unread_attachments=reading.unread_attachments + scanned_pages) if scanned_pages else reading

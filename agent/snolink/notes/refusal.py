@@ -13,3 +13,8 @@ class Refusal(Exception):
 
 def oversized(limit: int) -> Refusal:
     return Refusal("too-large", f"the record is over {limit:,} bytes; split it or raise --max-record-bytes")
+
+
+def check_length(characters: int, limit: int) -> None:
+    if characters > limit:
+        raise Refusal("too-large", f"the text is over {limit:,} characters; raise --max-note-characters")

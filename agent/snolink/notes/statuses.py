@@ -24,7 +24,7 @@ class NoteStatus(StrEnum):
 _WORDS = {
     NoteStatus.FINAL: (
         "final, f, finalized, finalised, final result, final report, signed, cosigned, electronically signed,"
-        " authenticated, legally authenticated, au, la, verified, auth verified, authorized, authorised, "
+        " authenticated, legally authenticated, au, la, verified, auth, auth verified, authorized, authorised, "
         "approved, attested, complete, completed, closed, locked, released, published, filed, current, "
         "active, available"
     ),
@@ -32,7 +32,7 @@ _WORDS = {
         "draft, preliminary, prelim, p, preliminary result, preliminary report, wet read, unsigned, "
         "incomplete, in progress, partial, registered, pending, pended, dictated, transcribed, documented, "
         "pre-authenticated, unverified, unauthenticated, unauth, unavailable, open, new, held, suspended, "
-        "shared, cosign needed, uncosigned, unknown"
+        "shared, cosign needed, uncosigned, unknown, incomplete revision, cosign needed addendum"
     ),
     NoteStatus.CORRECTED: (
         "corrected, correction, amended, edited, edited result, edited result final, modified, revised, "

@@ -14,6 +14,13 @@ _COMPACT = re.compile(r"(\d{4})(\d\d)?(\d\d)?(?:T?(\d\d)(\d\d)?(\d\d)?(\.\d+)?)?
 _CLOCK = re.compile(r"(?:T|,? (?:AT )?|:)(\d\d?):(\d\d)(?::(\d\d)([.,]\d+)?)? ?([AP]M)?" + _OFFSET + "$", re.ASCII)
 _MONTHS = "JANUARY FEBRUARY MARCH APRIL MAY JUNE JULY AUGUST SEPTEMBER OCTOBER NOVEMBER DECEMBER"
 _WEEKDAY = re.compile(r"^(?:MON|TUE|WED|THU|FRI|SAT|SUN)[A-Z]*")
+_RESPELLINGS = (
+    (re.compile(r"\[[A-Z_/]+\]$"), ""),  # Java's zone after the offset
+    (re.compile(r"^(\w{3} \w{3} \d\d) ([\d:]{8} (?:UTC|GMT)) (\d{4})$"), r"\1 \3 \2"),  # its year last
+    (re.compile(r"^/DATE\((\d+)(?:[+-]\d{4})?\)/$"), r"\1"),  # .NET's JSON
+    (re.compile(r"^(\d+/\d+/\d+ \d\d)(\d\d)$"), r"\1:\2"),  # a ward's 1015
+    (re.compile(r"^(\d\d-[A-Z]{3}-\d+ \d\d)\.(\d\d)\.(\d\d)"), r"\1:\2:\3"),  # Oracle's
+)
 _LONGEST = 100
 _SPREADSHEET_EPOCH = datetime(1899, 12, 30)
 _UNIX_EPOCH = datetime(1970, 1, 1)
@@ -58,6 +65,8 @@ def compact_time(text: str, zone: tzinfo | None) -> Moment | None:
 def written_time(text: str, settings: ReadingSettings) -> Moment:
     """ISO 8601, or a date as people and spreadsheets write it. Refuses one that is ambiguous."""
     text, zone = " ".join(text.strip()[:_LONGEST].upper().split()), local_zone(settings)
+    for spelling, plainer in _RESPELLINGS:
+        text = spelling.sub(plainer, text)
     if re.fullmatch(r"(?:[3-9]\d{3}|\d{5})(\.\d+)?", text):
         # Days since 1970 would have to mean 2052 or later to reach a spreadsheet's day numbers of 1982 and since.
         epoch = _SPREADSHEET_EPOCH if float(text) >= 30_000 else _UNIX_EPOCH

@@ -3,6 +3,7 @@
 import re
 
 _NULLS = {"", "null", "\\n", "na", "n/a", "#n/a", "nan", "nat", "none", "undefined", "unk"}
+_NULLS |= {"0000-00-00", "0000-00-00 00:00:00"}  # MySQL's
 
 
 def name_key(name: str) -> str:

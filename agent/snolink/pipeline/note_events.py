@@ -1,8 +1,11 @@
 """From a reading to the ledger's events. They hold digests and findings, but no text."""
 
+import re
+import zlib
 from bisect import bisect_right
 from collections.abc import Callable
 from dataclasses import replace
+from itertools import islice
 
 from snolink.fhir.findings import Finding
 from snolink.fhir.header import Header
@@ -24,6 +27,8 @@ from snolink.settings.output import OutputSettings
 
 NewEvent = Callable[..., Event]
 """Makes an event that already names its input and model."""
+_SENTENCE = re.compile(r"\b\w++ ++\w[^.:\r\n]*+")
+_SENTENCES_KEPT = 24
 
 
 def content_of(note: Note, header: Header, findings: list[Finding], skipped: str | None) -> Content:
@@ -42,6 +47,8 @@ def content_of(note: Note, header: Header, findings: list[Finding], skipped: str
         parts=_linked_parts(note.parts, findings),
         server=note.server,
         written=note.written,
+        types=[digest(name.casefold()) for name in note.types] if note.source == "plain" else [],
+        sentences=_first_sentences(note.text) if note.source == "plain" else [],
     )
 
 
@@ -78,6 +85,7 @@ def without_text(reading: Withdrawal | Signature, new_event: NewEvent) -> Event:
         document=document_key(reading.source, reading.document),
         version=reading.version,
         scope=reading.patient and scope(reading.source, reading.document, reading.patient),
+        server=reading.server,
         # An HL7 document id belongs to its sender, so it is no other patient's, though the patient's id may be new.
         names_any_patient=reading.source == "hl7v2",
     )
@@ -104,6 +112,12 @@ def of_patient(reading: Merge | Discharge, settings: OutputSettings, new_event: 
 
 def _text_digest(text: str) -> str:
     return digest("".join(text.split()))
+
+
+def _first_sentences(text: str) -> list[int]:
+    """A rough cut will do, since all that is asked is whether two texts have any in common."""
+    sentences = (" ".join(found[0].lower().split()) for found in _SENTENCE.finditer(text))
+    return [zlib.crc32(each.encode(errors="replace")) for each in islice(sentences, _SENTENCES_KEPT)]
 
 
 def _twin_rank(note: Note, content: Content) -> int:

@@ -3,7 +3,7 @@
 from collections import Counter
 from dataclasses import dataclass, field
 
-from snolink.notes.events import NOT_PRODUCTION
+from snolink.notes.events import BY_URL, NOT_PRODUCTION
 
 
 @dataclass(slots=True)
@@ -44,7 +44,9 @@ class Summary:
         if self.problems:
             text += f"; changes to problem lists: {self.problems:,}"
         if self.unread_attachments:
-            text += f"; attachments that could not be read: {self.unread_attachments:,}"
+            text += f"; attachments or scanned pages that could not be read: {self.unread_attachments:,}"
         if NOT_PRODUCTION in self.reasons.get("skipped", ()):
             text += "; to publish messages whose MSH-11 is not P, set --processing-ids"
+        if BY_URL in self.reasons.get("skipped", ()):
+            text += "; an attachment's URL is not fetched, so send its data or its Binary along"
         return text

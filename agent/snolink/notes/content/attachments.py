@@ -1,8 +1,7 @@
 """The text of a document's body: plain text, HTML, RTF, PDF, .docx or CDA."""
 
 import binascii
-import io
-import logging
+import html
 import re
 from collections.abc import Callable, Iterable
 from dataclasses import dataclass
@@ -12,16 +11,19 @@ from snolink.notes.content.characters import decode
 from snolink.notes.content.layout import restore_layout
 from snolink.notes.content.markup import html_text, local_name, parse_xml
 from snolink.notes.content.office import open_package
-from snolink.notes.content.rtf import rtf_text
+from snolink.notes.content.pdf import pdf_text
+from snolink.notes.content.rtf import with_rtf_read
 from snolink.notes.content.word import WORD_BODY, word_text
 from snolink.notes.refusal import Refusal
 from snolink.notes.sniffing import sniff
-from snolink.pulse import pulse
 from snolink.settings.reading import ReadingSettings
 
-_MAX_PDF_PAGES = 2000
-_MAX_PDF_DRAWING_BYTES = 20 * 2**20
 _BASE64_FILES = ("JVBERi0", "e1xydG", "UEsDBB")  # %PDF-, {\\rtf and a zip, such as a Word file
+_BASE64 = re.compile(r"(?:[A-Za-z0-9+/]{12,}+\s*+)++[A-Za-z0-9+/]*+={0,2}\s*")
+_HEXADECIMAL = re.compile(r"(?:0x|\\x)((?:[0-9A-Fa-f]{2})++)\s*")
+_WORDS = re.compile(rb"(?:\xef\xbb\xbf|\xff\xfe)?(?=[^ ]{0,200} )[\t\r\n -~]{9}[^\x01-\x08\x0e-\x19]*+\Z")
+# The first group is an escaped line break, which `restore_layout` puts back without moving an offset.
+_ENTITY = re.compile(r"(&lt;br ?/?&gt;|&#(?:10|13|x0?[AD]);)|&(?:[a-z]{2,6}|#\d{2,5}|#x[\dA-F]{2,4});", re.IGNORECASE)
 _MARKUP = re.compile(
     r"</(?:[pbius]|div|span|li|t[dhr]|strong|em|font|h[1-6]|del|strike|body)>|<(?:p|li)>", re.IGNORECASE
 )
@@ -68,7 +70,7 @@ def attachment_text(data: bytes, media_type: str, settings: ReadingSettings) -> 
         return ""
     kind, label = sniff(data), media_type.lower()
     if kind == "pdf":
-        return _pdf_text(data, settings)
+        return pdf_text(data, settings)
     if kind == "zip":
         return _word_text(data, settings)
     if "pdf" in label:
@@ -84,25 +86,43 @@ def attachment_text(data: bytes, media_type: str, settings: ReadingSettings) -> 
             raise Refusal("unsupported", "the XML is not a CDA document with a header and narrative sections")
         return sections
     if kind == "rtf":
-        return restore_layout(rtf_text(text))
+        return restore_layout(with_rtf_read(text))
     if "\0" in text.rstrip("\0") or len(_CONTROLS.findall(text)) > len(text) / 50:
         raise Refusal("unsupported", "the data is binary, not plain text, HTML, RTF, PDF, .docx or CDA")
     if kind == "html" or "html" in label:
         return restore_layout(html_text(text))
-    return restore_layout(html_text(text, is_fragment=True) if _MARKUP.search(text) else text)
+    return _without_markup(text)
 
 
 def readable_text(text: str, settings: ReadingSettings) -> str:
     """Of a field or cell that should hold plain text. Systems put RTF, HTML and whole files there, or flatten it."""
-    if text.startswith(_BASE64_FILES):
-        return attachment_text(from_base64(text), "", settings)
+    if data := _encoded_file(text):
+        return attachment_text(data, "", settings)
     head = text[:4096]
-    if head.lstrip().startswith("{\\rtf"):
-        return restore_layout(rtf_text(text))
     if head.lstrip().startswith("<") and "ClinicalDocument" in head:
         return section_texts(parse_xml(re.sub(r"^\s*<\?xml[^>]*>", "", text).encode()))
+    return _without_markup(text)
+
+
+def _encoded_file(text: str) -> bytes | None:
+    """A binary column comes as base64 or in hexadecimal. So may a token or a hash, but that holds no words."""
+    if text.startswith(_BASE64_FILES):
+        return from_base64(text)
+    if hexadecimal := _HEXADECIMAL.fullmatch(text):
+        data = bytes.fromhex(hexadecimal[1])
+    elif _BASE64.fullmatch(text) and len("".join(text.split())) % 4 == 0:
+        data = binascii.a2b_base64(text)
+    else:
+        return None
+    return data if sniff(data) in ("pdf", "zip", "rtf") or _WORDS.match(data.replace(b"\0", b"")) else None
+
+
+def _without_markup(text: str) -> str:
+    text = with_rtf_read(text)
+    if "&" in text and not _MARKUP.search(text):  # escaped for XML or a web page, perhaps with its tags
+        text = _ENTITY.sub(lambda entity: entity[1] or html.unescape(entity[0]), text)
     if _MARKUP.search(text):
-        text = html_text(text, is_fragment=sniff(head.encode()) != "html")
+        text = html_text(text, is_fragment=sniff(text[:4096].encode()) != "html")
     return restore_layout(text)
 
 
@@ -111,36 +131,3 @@ def _word_text(data: bytes, settings: ReadingSettings) -> str:
         if WORD_BODY not in package.namelist():
             raise Refusal("unsupported", "the data is an archive or a workbook; give it to link or replay as a file")
         return restore_layout(word_text(package))
-
-
-def _pdf_text(data: bytes, settings: ReadingSettings) -> str:
-    import pypdf
-
-    logging.getLogger("pypdf").setLevel(logging.CRITICAL)  # its warnings quote the document
-    pages, length, drawn = [], 0, 0
-    try:
-        reader = pypdf.PdfReader(io.BytesIO(data))
-        if len(reader.pages) > _MAX_PDF_PAGES:
-            raise Refusal("too-large", f"the PDF has more than {_MAX_PDF_PAGES:,} pages")
-        for page in reader.pages:
-            pulse()
-            drawn += len(content.get_data()) if (content := page.get_contents()) is not None else 0
-            if drawn > _MAX_PDF_DRAWING_BYTES:
-                raise Refusal("too-large", f"the PDF's pages unpack to more than {_MAX_PDF_DRAWING_BYTES:,} bytes")
-            pages.append(page.extract_text())
-            length += len(pages[-1])
-            check_length(length, settings)
-    except Refusal:
-        raise
-    except Exception:  # pypdf meets damage with errors of every type
-        raise Refusal("unsupported", "the PDF is damaged or locked with a password") from None
-    if not (text := "\f".join(pages)).strip():
-        raise Refusal("unsupported", "the PDF has no text layer; run OCR on it first")
-    text = restore_layout(text.encode(errors="replace").decode())
-    return "\n".join(line.rstrip(" ") for line in text.replace("\f", "\n").split("\n"))
-
-
-def check_length(characters: int, settings: ReadingSettings) -> None:
-    if characters > settings.max_note_characters:
-        limit = settings.max_note_characters
-        raise Refusal("too-large", f"the text is over {limit:,} characters; raise --max-note-characters")

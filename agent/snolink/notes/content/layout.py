@@ -5,19 +5,22 @@ import re
 from snolink.notes.content.pages import without_page_furniture
 
 # These never mean anything but a line break.
-_BREAK = re.compile(
-    r"(?:<br ?/?>|&lt;br ?/?&gt;|\\\.br\\|\\X0D0A\\|(?:\\X0D\\)?\\X0A\\|\\X0D\\|(?:_x000D_)?_x000A_|_x000D_"
-    r"|(?:&#(?:13|x0?D);)?&#(?:10|x0?A);|&#(?:13|x0?D);|<CR>(?:<LF>)?|<LF>|[\x0b\x85])(?:\r?\n)?",
-    re.IGNORECASE,
+_BREAKS = (
+    r"</?br(?: \w+=[^<>]{1,60})? ?/?>|&lt;br ?/?&gt;|(?:&#(?:13|x0?D);)?&#(?:10|x0?A);|&#(?:13|x0?D);",  # HTML
+    r"(?-i:(?:\\x0[dD])?\\x0[aA](?!\\))|(?:\\u000d)?\\u000a|%0D%0A|(?:CHA?R\(13\))?CHA?R\(10\)",  # programs
+    r"\\\.br\\|\\X0D0A\\|(?:\\X0D\\)?\\X0A\\|\\X0D\\",  # HL7
+    r"(?:_x000D_)?_x000A_|_x000D_\x0b?",  # Excel
+    r"<CR>(?:<LF>)?|<LF>|[<\[{]CRLF[>\]}]|[\x0b\x1e\x85\u2029]",
 )
-_BREAK_STARTS = "<&\\_\x0b\x85"
+_BREAK = re.compile(f"(?:{'|'.join(_BREAKS)})(?:\r?\n)?", re.IGNORECASE)
+_BREAK_STARTS = (*"<&\\_\x0b\x1e\x85\u2029", "CRLF", "%0D", "R(10)")
 # These mean one only in a text that has no other.
 _ESCAPED_BREAK = re.compile(r"\\{1,2}r\\{1,2}n|\\{1,2}[nr]")
 _ESCAPED_TAB = re.compile(r"\\t")
 _LOST_APOSTROPHE = re.compile(r"(?<=[a-z])¿(?=(?:s|t|d|m|ll|re|ve)\b(?!/))")
 _UNKNOWN_CHARACTER = re.compile(r"(?<=[\w.:?)])¿|¿(?![^¿.:]{1,120}\?)")  # but not the opening of a question in Spanish
 _BREAK_SIGN = re.compile(r"¶|~(?! ?\d(?!\d?[.)] ))")  # but not "~5 cm"
-_GAP = re.compile(r"(?<=\S) {2,}+(?=[A-Z\d*•#\[☐☑☒-])")
+_GAP = re.compile(r"(?<=\S)[ \xa0]{2,}+(?=[A-Z\d*•#\[☐☑☒-])")
 _ANSWER = re.compile(r"(?:yes|no|y|n|none|negative|positive|denie[sd]|absent|present)(?:  |\.?\s*$)", re.IGNORECASE)
 # Word keeps a symbol font's characters in Unicode's private range. These are Wingdings' boxes.
 _BOXES = {"\uf0fe": "☑", "\uf0fd": "☒", "\uf078": "☒", "\uf0a8": "☐"}

@@ -16,6 +16,11 @@ _PARAGRAPHS = {"p", "paragraph", "table", "list", "ul", "ol", "dl", "pre", "bloc
 _PARAGRAPHS |= {"h1", "h2", "h3", "h4", "h5", "h6", "tr"}
 _LINES = {"div", "li", "item", "caption", "dt", "dd", "header", "footer", "article", "address", "center", "footnote"}
 _LAYOUT = re.compile(r"<(?:html|body|br|p|div|li|tr)\b", re.IGNORECASE)
+_NO_TAG = re.compile(
+    r"""<(?![!?]|/?[a-z][\w:-]*+(?:\s++(?:[\w:-]++\s*=\s*(?:"[^"]*+"|'[^']*+'|[^\s>]++)"""
+    r"|checked|selected|hidden|disabled|readonly|nowrap|noshade|border))*+\s*/?>)",
+    re.IGNORECASE,
+)
 # Stand-ins for breaks, so that the edges of nested blocks merge into one. No parsed text holds them.
 _LINE, _PARAGRAPH, _BREAK, _CELL = _MARKS = tuple(map(chr, range(0xD800, 0xD804)))
 _NOTE = chr(0xD804)
@@ -47,6 +52,7 @@ def html_text(html: str, *, is_fragment: bool = False) -> str:
     # Text with only a bold heading or two still means its line breaks.
     keeps_lines = is_fragment or not _LAYOUT.search(html)
     if keeps_lines:
+        html = _NO_TAG.sub("&lt;", html)  # "K <normal, Na >130" is no tag, and would hide the words between
         html = re.sub(r"(?i)(<br ?/?>|</(?:p|div|li|tr|td)>)[ \t]*\r?\n", r"\1", html)
     root = etree.fromstring(html.encode(), parser)
     return "" if root is None else visible_text(root, preformatted=keeps_lines)

@@ -20,13 +20,23 @@ _LONGEST_FIELD = 5000
 _DEFAULT_RESULT = "25"
 
 
-def rtf_text(rtf: str) -> str:
+def with_rtf_read(text: str) -> str:
+    """A note may have a plain header before its RTF, or an addendum as a second document behind it."""
+    if "{\\\\rtf" in text and "{\\rtf" not in text:  # its backslashes were escaped once more
+        text = text.replace("\\\\", "\\")
+    pieces, used = [], 0
+    while (start := text.find("{\\rtf", used)) >= 0:
+        if (end := _group_end(text, start, len(text))) is None:
+            raise Refusal("malformed", "the RTF is cut short")
+        pieces += [text[used:start].strip("\ufeff\0 \r\n"), _document_text(text[start:end])]
+        used = end
+    return "\n".join(filter(None, [*pieces, text[used:].strip("\0 \r\n}")])) if pieces else text
+
+
+def _document_text(rtf: str) -> str:
     """Without hidden text, or struck-out text that its author took back. A box becomes `[x]` or `[ ]`."""
     from striprtf.striprtf import rtf_to_text
 
-    bare = re.sub(r"\\[\\{}]", "", rtf)
-    if bare.count("{") > bare.count("}"):
-        raise Refusal("malformed", "the RTF is cut short")
     visible = _STRUCK.sub("{}", _with_symbol_boxes(_with_field_boxes(rtf)))
     try:
         text: str = rtf_to_text(visible)  # type: ignore[no-untyped-call]
@@ -40,21 +50,20 @@ def _with_field_boxes(rtf: str) -> str:
     """A form's checkbox has no text of its own, so an unticked "Asthma" would read as a diagnosis."""
     pieces, used = [], 0
     for field in _FIELD.finditer(rtf):
-        end = _group_end(rtf, field.start())
-        if field.start() >= used and (box := _box_of_field(rtf[field.start() : end])):
+        end = _group_end(rtf, field.start(), _LONGEST_FIELD)
+        if end and field.start() >= used and (box := _box_of_field(rtf[field.start() : end])):
             pieces += [rtf[used : field.start()], f"{{{box} }}"]
             used = end
     return "".join([*pieces, rtf[used:]])
 
 
-def _group_end(rtf: str, start: int) -> int:
-    """`start` itself if the group is too long to be a box."""
+def _group_end(rtf: str, start: int, longest: int) -> int | None:
     depth = 0
-    for brace in _BRACE.finditer(rtf, start, start + _LONGEST_FIELD):
+    for brace in _BRACE.finditer(rtf, start, start + longest):
         depth += {"{": 1, "}": -1}.get(brace[0], 0)
         if depth == 0:
             return brace.end()
-    return start
+    return None
 
 
 def _box_of_field(field: str) -> str | None:

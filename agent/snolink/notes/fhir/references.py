@@ -15,6 +15,7 @@ from snolink.settings.reading import ReadingSettings
 Json = Mapping[str, Any]
 
 _LITERAL = re.compile(r"(?:(https?://\S+)/)?(([A-Z][A-Za-z]+)/[^/\s?]+)(?:/_history/[^/\s]+)?")
+_DATA_URL = re.compile(r"data:([^,]*);base64,")
 _CONDITIONAL = re.compile(r"[A-Za-z]+\?identifier=(?:([^|&]*)\|)?([^|&]+)")
 
 
@@ -96,7 +97,9 @@ class References:
         url = string(attachment, "url")
         if not url or attachment.get("data"):
             return attachment
-        binary = _contained(owner).get(url) or self.bundled.get(url) or {}
+        if inline := _DATA_URL.match(url):
+            return {"contentType": inline[1], **attachment, "data": url[inline.end() :]}
+        binary = _contained(owner).get(url) or self.bundled.get(url.partition("/_history/")[0]) or {}
         if string(binary, "resourceType") != "Binary":
             return attachment
         return {

@@ -6,8 +6,8 @@ import re
 from collections.abc import Callable
 from contextlib import suppress
 
-from snolink.notes.content.attachments import Body, attachment_text, from_base64, gather
-from snolink.notes.events import Identifier, Note, Reading, Rejected, Skipped, Withdrawal
+from snolink.notes.content.attachments import Body, attachment_text, from_base64, gather, readable_text
+from snolink.notes.events import BY_URL, Identifier, Note, Reading, Rejected, Skipped, Withdrawal
 from snolink.notes.fhir.references import Json, References, literal, objects, server_of, string, strings
 from snolink.notes.identity import unnamed_document
 from snolink.notes.labels import strictest
@@ -146,7 +146,7 @@ def _read_document(resource: Json, full_url: str, references: References) -> lis
     try:
         body = _body(resource, references)
         if not body.text:
-            return obsolete or [Skipped("no-text")]
+            return obsolete or [Skipped(BY_URL if body.unread_attachments else "no-text")]
         patient = references.patient(resource)
     except Refusal as refusal:
         return [refusal.rejected, *obsolete]
@@ -169,13 +169,20 @@ def _read_document(resource: Json, full_url: str, references: References) -> lis
         is_edit=status is NoteStatus.CORRECTED,
         server=server_of(full_url),
         unread_attachments=body.unread_attachments,
-        conclusion_start=_conclusion_start(body.text, string(resource, "conclusion")),
+        conclusion_start=_conclusion_start(body.text, resource, settings),
     )
     return [note]
 
 
-def _conclusion_start(text: str, conclusion: str) -> int | None:
-    return len(text) - len(conclusion) if conclusion and text.endswith("\n\n" + conclusion) else None
+def _conclusion(resource: Json, settings: ReadingSettings) -> str:
+    return readable_text(string(resource, "conclusion"), settings)
+
+
+def _conclusion_start(text: str, resource: Json, settings: ReadingSettings) -> int | None:
+    with suppress(Refusal):
+        if (conclusion := _conclusion(resource, settings)) and text.endswith("\n\n" + conclusion):
+            return len(text) - len(conclusion)
+    return None
 
 
 def _withdrawal(resource: Json, document: Identifier, reason: str, references: References) -> Withdrawal:
@@ -194,7 +201,7 @@ def _body(resource: Json, references: References) -> Body:
     parts: list[Callable[[], str]] = [
         functools.partial(_inline_text, each, references.settings) for each in attachments
     ]
-    body = gather([*parts, lambda: string(resource, "conclusion")])
+    body = gather([*parts, lambda: _conclusion(resource, references.settings)])
     elsewhere = sum("url" in each and not each.get("data") for each in attachments)
     return dataclasses.replace(body, unread_attachments=body.unread_attachments + elsewhere)
 

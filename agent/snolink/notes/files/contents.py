@@ -5,11 +5,12 @@ import re
 from collections.abc import Iterator
 
 from snolink.notes.content.office import WORKBOOK, open_package
+from snolink.notes.events import Rejected
 from snolink.notes.files.columns import find_header
 from snolink.notes.files.cutting import Cut, cut_hl7, cut_json_array, cut_json_lines, finish
 from snolink.notes.files.streams import Chunks, Piece, peek
 from snolink.notes.files.tables import cut_table
-from snolink.notes.files.workbooks import sheets_as_csv
+from snolink.notes.files.workbooks import may_hold_notes, sheets_as_csv
 from snolink.notes.refusal import Refusal
 from snolink.notes.sniffing import content_start, sniff
 from snolink.settings.reading import ReadingSettings
@@ -62,15 +63,17 @@ def _cut_office_file(whole: Cut, settings: ReadingSettings) -> Iterator[Cut]:
     if rejected or not is_workbook:
         yield whole
         return
-    has_table = False
     sheets = [(number, sheet) for number, sheet in sheets_as_csv(data) if sheet.strip()]
-    for number, sheet in sheets:
-        if header := find_header(sheet, settings, is_table=len(sheets) == 1):
-            has_table = True
+    headers = [find_header(sheet, settings, is_table=len(sheets) == 1) for _, sheet in sheets]
+    if not any(headers):
+        raise Refusal("malformed", _NO_TEXT_COLUMN)
+    narrowest = min(len(header.names) for header in headers if header)
+    for (number, sheet), header in zip(sheets, headers, strict=True):
+        if header:
             for place, row, refused in cut_table(iter([sheet]), header, settings):
                 yield f"sheet {number}, {place.replace('line', 'row')}", row, refused
-    if not has_table:
-        raise Refusal("malformed", _NO_TEXT_COLUMN)
+        elif may_hold_notes(sheet, narrowest):
+            yield f"sheet {number}", b"", Rejected("malformed", _NO_TEXT_COLUMN)
 
 
 def _whole(chunks: Chunks, limit: int) -> Cut:

@@ -23,9 +23,19 @@ from snolink.settings.reading import ReadingSettings
 
 _DIGIT = re.compile(r"\d")
 _ROUNDED = re.compile(r"\d[.,]\d+E\+\d+", re.IGNORECASE)
+# As pandas writes a column with gaps, and as exports keep Excel from dropping leading zeros.
+_DRESSED_NUMBER = re.compile(r"""(\d+)\.0|="([^"]+)"|'(\d+)""")
+_CELL_ERROR = re.compile(r"#(?:NAME\?|REF!|VALUE!|DIV/0!|NULL!|NUM!|SPILL!|ERROR!)")
+_LONGEST_EXCEL_CELL = 32_767
 _ROW_COUNT = re.compile(r"\(?\d+ rows?(?: affected| selected)?[.)]?|Completion time: .*")
 _BROKEN_TEXT = Rejected("malformed", "a text seems to go on over several lines without quotation marks; quote it")
-_JSON_NAMES = {"error": "iserror", "operation": "op", "position": "sourcepos"}
+_JSON_NAMES = {
+    "error": "iserror",
+    "operation": "op",
+    "position": "sourcepos",
+    "active": "isactive",
+    "table": "sourcetable",
+}
 _Fields = dict[str, Any]
 _Row = tuple[str, _Fields | Rejected]
 """A row's place in the table, and its note."""
@@ -204,7 +214,12 @@ def _note(row: list[str], header: TableHeader, settings: ReadingSettings) -> _Fi
     for field in note.keys() & {"id", "patient", "encounter"}:
         if _ROUNDED.fullmatch(note[field]):
             raise Refusal("malformed", f"a spreadsheet rounded the {field} column; export it as text")
-        note[field] = re.sub(r"^(\d+)\.0$", r"\1", note[field])  # as pandas writes a column with gaps
+        if dressed := _DRESSED_NUMBER.fullmatch(note[field]):
+            note[field] = next(filter(None, dressed.groups()))
+    if any(_CELL_ERROR.fullmatch(note.get(field, "")) for field in ("id", "patient", "text")):
+        raise Refusal("malformed", "a spreadsheet put an error in place of the id, patient or text; export it as text")
+    if len(note["text"]) == _LONGEST_EXCEL_CELL:
+        raise Refusal("malformed", f"the text has {_LONGEST_EXCEL_CELL:,} characters, so Excel has cut it short")
     if header.columns["line"]:  # or a row without its number would supersede the rows before it
         note.setdefault("line", "1")
     if "date" in note:  # the agent that reads a topic does not know this table's order of day and month

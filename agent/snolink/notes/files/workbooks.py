@@ -3,6 +3,7 @@
 import csv
 import datetime
 import io
+import re
 import warnings
 from collections.abc import Iterator
 from typing import Any
@@ -10,6 +11,8 @@ from typing import Any
 from snolink.notes.refusal import Refusal
 
 _EXACT_DIGITS = 15
+_FEWEST_CELLS = 3
+_SENTENCE = re.compile(r"[a-z] \w+[ .]")
 
 
 def sheets_as_csv(workbook: bytes) -> Iterator[tuple[int, bytes]]:
@@ -26,6 +29,12 @@ def sheets_as_csv(workbook: bytes) -> Iterator[tuple[int, bytes]]:
         raise
     except Exception:  # openpyxl meets damage with errors of every type
         raise Refusal("malformed", "the Excel file is damaged") from None
+
+
+def may_hold_notes(sheet: bytes, columns: int) -> bool:
+    """Whether a sheet without a header has a row with so many cells and some words, unlike a cover or a summary."""
+    rows = (line[1:-1].split('","') for line in sheet.decode().split("\r\n"))
+    return any(sum(map(bool, row)) >= min(columns, _FEWEST_CELLS) and any(map(_SENTENCE.search, row)) for row in rows)
 
 
 def _as_csv(sheet: Any) -> bytes:

@@ -5,7 +5,7 @@ from collections.abc import Sequence
 from snolink.notes.events import Extent, Identifier, Note, Part, Reading, Signature, Skipped, Withdrawal
 from snolink.notes.hl7 import observations, tables
 from snolink.notes.hl7.header import MessageHeader, confidentiality
-from snolink.notes.hl7.narrative import read_narrative
+from snolink.notes.hl7.narrative import Narrative, comment_text, read_narrative
 from snolink.notes.hl7.syntax import Segment
 from snolink.notes.identity import unnamed_document
 from snolink.notes.refusal import Refusal
@@ -20,6 +20,8 @@ _STATUS_CHANGES = {"T03", "T04"}
 _ADDENDA = {"T05", "T06"}
 _EDITS = {"T07", "T08"}
 _REPLACEMENTS = {"T09", "T10"}
+_WITH_CONTENT = {"T02", "T06", "T08", "T10"}
+"""Without a text in OBX, their NTE segments hold it. On a change of status, an NTE is a remark."""
 
 
 def read_mdm(segments: Sequence[Segment], header: MessageHeader) -> list[Reading]:
@@ -57,6 +59,9 @@ def read_mdm(segments: Sequence[Segment], header: MessageHeader) -> list[Reading
         if not narrative.text.strip():
             if void := observations.void_parts(texts, has_gaps):
                 return [withdrawal(document, "cancelled", void), *obsolete]
+            if event in _WITH_CONTENT and (comments := observations.report_in_comments(segments)):
+                narrative = Narrative(comment_text(comments, header.settings), 0, ())
+        if not narrative.text.strip():
             if event in _STATUS_CHANGES and signed and document:
                 return [
                     Signature(source="hl7v2", document=document, version=version, patient=header.named_patient(pid))
@@ -75,6 +80,7 @@ def read_mdm(segments: Sequence[Segment], header: MessageHeader) -> list[Reading
         extent = "addendum"
     elif not is_original and narrative.parts and observations.may_be_partial(texts, has_gaps):
         extent = "correction"
+    is_unverified = not txa.code(17) and any(obx.raw(11) in tables.UNVERIFIED_VALUES for obx in texts)
     moment = header.time(txa, 4, 6, 7, 8) or header.sent_at
     date = moment.fhir if moment else None
     note = Note(
@@ -86,7 +92,7 @@ def read_mdm(segments: Sequence[Segment], header: MessageHeader) -> list[Reading
         encounter=header.encounter(pv1),
         date=date,
         types=tuple(filter(None, txa.components(2)[:2] + txa.components(2)[3:5])),
-        draft=status is NoteStatus.DRAFT,
+        draft=status is NoteStatus.DRAFT or is_unverified,
         confidentiality=confidentiality([(txa, 18), *((each, 28) for each in segments if each.name == "ORC")]),
         replaces=replaces,
         replaces_unnamed=event in _REPLACEMENTS and parent is None,

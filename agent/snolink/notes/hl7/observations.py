@@ -11,8 +11,14 @@ from snolink.notes.statuses import known_status, site_status, unknown_status
 from snolink.settings.reading import ReadingSettings
 
 UNKNOWN_STATUS = "?"
+POINTER = re.compile(
+    r"\W*(?:see (?:the )?(?:note|comment|below|report|text|narrative)s?(?: below)?|https?://\S+|\d+(?:\.\d+){3,})?\W*",
+    re.IGNORECASE,
+)
+"""A value that only says where the result is."""
 _PROSE_TYPES = {"TX", "FT", "RTF", "HTML", "TEXT"}
 _TEXT_TYPES = _PROSE_TYPES | {"ST", "ED", ""}
+_LINE_NUMBER = re.compile(r"(?:\w+ )?line\W?\d+", re.IGNORECASE)
 _RESULT_VALUE = re.compile(rf"[\W\d]*+|(?:{tables.RESULT_VALUES})\W*", re.IGNORECASE)
 
 
@@ -66,6 +72,12 @@ def is_value(obx: Segment) -> bool:
     return bool(obx.raw(6) or obx.raw(7) or _RESULT_VALUE.fullmatch(obx.raw(5).strip()))
 
 
+def report_in_comments(segments: Sequence[Segment]) -> list[Segment]:
+    """The NTE segments, if there is no other result. Beside a value they are boilerplate, such as its ranges."""
+    values = (each.raw(5) for each in segments if each.name == "OBX" and each.code(2) != "RP")
+    return [each for each in segments if each.name == "NTE"] if all(map(POINTER.fullmatch, values)) else []
+
+
 def void_text(observations: Sequence[Segment]) -> list[Segment]:
     """The text that is marked deleted or wrong. Its sender need not repeat it."""
     return [obx for obx in observations if obx.raw(11) in tables.VOID_VALUES and not (obx.raw(5) and is_value(obx))]
@@ -97,7 +109,8 @@ def runs(observations: Iterable[Segment]) -> list[list[Segment]]:
 
 
 def subject(obx: Segment) -> str:
-    return obx.value(3, 2) or ("" if obx.raw(3) == obx.raw(1) else obx.raw(3))
+    name = obx.value(3, 2) or obx.raw(3)
+    return "" if name == obx.raw(1) or _LINE_NUMBER.fullmatch(name) else name
 
 
 def has_gaps(segments: Sequence[Segment]) -> bool:

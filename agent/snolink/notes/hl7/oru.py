@@ -3,6 +3,7 @@
 import re
 from collections.abc import Sequence
 from dataclasses import dataclass, field, replace
+from itertools import dropwhile
 
 from snolink.notes.events import Extent, Identifier, Note, Part, Reading, Signature, Skipped, Withdrawal
 from snolink.notes.hl7 import observations, tables
@@ -15,9 +16,7 @@ from snolink.notes.statuses import unknown_status
 from snolink.notes.times import Moment, latest_of
 from snolink.notes.versions import VersionStage, hl7_version, hl7_withdrawal_version
 
-_POINTER = re.compile(
-    r"\W*(?:see (?:the )?(?:note|comment|below|report|text|narrative)s?(?: below)?)?\W*", re.IGNORECASE
-)
+_REPORT_HEADING = re.compile(r"\W*(?:impression|findings?|conclusion|assessment|final diagnosis|signed)\b", re.I)
 _ADDENDUM = re.compile(r"\W*addend", re.IGNORECASE)
 
 
@@ -59,11 +58,13 @@ class _Order:
 
     @property
     def report_in_comments(self) -> list[Segment]:
-        """Its NTE segments, if it has no other result. Beside a value they are boilerplate, such as its ranges."""
-        values = (each.raw(5) for each in self.segments if each.name == "OBX")
-        if self.status in tables.NO_RESULTS or not all(map(_POINTER.fullmatch, values)):
-            return []
-        return [each for each in self.segments if each.name == "NTE"]
+        return [] if self.status in tables.NO_RESULTS else observations.report_in_comments(self.segments)
+
+    @property
+    def may_be_signed(self) -> bool:
+        """To HL7, `S` is a procedure that is scheduled. Some senders mean a report that is signed."""
+        lines = (line for obx in self.texts for line in obx.text(5).splitlines())
+        return self.status == "S" and not self.results and any(map(_REPORT_HEADING.match, lines))
 
 
 def read_oru(segments: Sequence[Segment], header: MessageHeader) -> list[Reading]:
@@ -114,12 +115,16 @@ def _read_report(document: Identifier | None, orders: list[_Order], has_gaps: bo
     not_resent = any(obx.raw(11) == "U" and not obx.raw(5) for obx in texts)
     comments = [] if is_deleted or not_resent else [nte for order in live for nte in order.report_in_comments]
     narrative = read_narrative(texts, has_gaps, header.settings)
-    has_text = not _POINTER.fullmatch(narrative.text) if comments else bool(narrative.text.strip())
+    has_text = not observations.POINTER.fullmatch(narrative.text) if comments else bool(narrative.text.strip())
     has_only_values = not (has_text or comments) and any(
         each.name == "OBX" for order in live for each in order.segments
     )
     if not has_only_values and any(order.status == observations.UNKNOWN_STATUS for order in live):
         raise unknown_status("OBR-25")
+    if any(order.may_be_signed for order in live):
+        raise Refusal(
+            "unknown-status", "OBR-25 S means scheduled, but a report came; if signed, set --statuses S=final"
+        )
     if is_deleted and not has_text:
         if document is None:
             raise Refusal("no-document-id", "OBR-3 does not say which report is cancelled")
@@ -144,7 +149,7 @@ def _read_report(document: Identifier | None, orders: list[_Order], has_gaps: bo
     version = hl7_version(changed, header.sent_at, stage)
     if has_text:
         is_partial = is_corrected and len(live) == len(orders) and observations.may_be_partial(texts, has_gaps)
-        narrative, extent = _with_extent(narrative, texts, is_partial, unverified)
+        narrative, extent = _with_extent(_with_added_comments(narrative, live, header), texts, is_partial, unverified)
     elif comments and (text := comment_text(comments, header.settings)).strip():
         # Each replaces the last. But a mere remark, sent after a report in OBX, must not take that report's place.
         narrative, extent = Narrative(text, 0, (Part("NTE", 0, 1),)), "addendum"
@@ -156,6 +161,14 @@ def _read_report(document: Identifier | None, orders: list[_Order], has_gaps: bo
         raise Refusal("no-document-id", "OBR-3 does not say which report is corrected")
     note = _note(document, live, narrative, header)
     return replace(note, version=version, is_edit=is_corrected, extent=extent)
+
+
+def _with_added_comments(narrative: Narrative, orders: list[_Order], header: MessageHeader) -> Narrative:
+    """Beside a report, a comment is read only from where it calls itself an addendum."""
+    comments = (nte for order in orders for nte in order.segments if nte.name == "NTE")
+    if not (added := list(dropwhile(lambda nte: not _ADDENDUM.match(nte.text(3)), comments))):
+        return narrative
+    return replace(narrative, text=f"{narrative.text}\n\n{comment_text(added, header.settings)}")
 
 
 def _with_extent(
