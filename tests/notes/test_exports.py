@@ -202,3 +202,9 @@ def test_a_sheet_of_notes_without_a_known_header_is_not_passed_over(tmp_path, sh
             into.append(row)
     workbook.save(tmp_path / "notes.xlsx")
     assert outcomes(read_path(tmp_path / "notes.xlsx")) == ["Has gout.", *rest]
+
+
+@pytest.mark.parametrize("name", ["notes.xlsx", "note.docx", "note.pdf"])
+def test_a_file_that_a_failed_export_left_empty_withdraws_nothing(tmp_path, name):
+    (tmp_path / name).touch()
+    assert outcomes(read_path(tmp_path / name, patient="p1")) == ["rejected: malformed"]

@@ -23,7 +23,7 @@ def read_plain(fields: Fields, text: str | None, settings: ReadingSettings) -> R
     if status.withdraws:
         return _withdrawal(fields, text, status, settings)
     if text is None:
-        raise Refusal("malformed", 'the JSON is neither a FHIR resource nor a note with a string "text"')
+        raise Refusal("malformed", 'the JSON is neither a FHIR resource nor a note whose "text" is a string, not null')
     name, named_patient, encounter, date = map(fields.word, ("id", "patient", "encounter", "date"))
     moment = written_time(date, settings) if date else None
     version = replace(_stamps(fields, settings), **version_at(moment).as_dict())

@@ -65,20 +65,25 @@ def read_labelled_notes(path: Path) -> list[LabelledNote]:
 
 
 def labelled_note(row: Any) -> LabelledNote:
-    if row.get("format_version", 1) != 1:
+    if float(row.get("format_version", 1)) != 1:
         raise ValueError("its format version is newer than this snolink reads")
     text, labels = row["text"], []
     for mention in row["mentions"]:
-        start, end, codes = mention["start"], mention["end"], mention["codes"]
+        start, end, codes = _whole(mention["start"]), _whole(mention["end"]), mention["codes"]
         if type(start) is not int or type(end) is not int:
             raise ValueError("a mention's start and end must be whole numbers, without quotes")
         if not 0 <= start < end <= len(text) or mention.get("text", text[start:end]) != text[start:end]:
             raise ValueError(f"the mention at {start} to {end} does not match the text: offsets count code points")
-        assertion = Assertion(mention["assertion"].lower()) if mention.get("assertion") else None
-        role = Role(mention["role"].lower()) if mention.get("role") else None
-        codes = tuple(map(str, codes if isinstance(codes, list) else [codes]))
+        assertion = Assertion(mention["assertion"].strip().lower()) if mention.get("assertion") else None
+        role = Role(mention["role"].strip().lower()) if mention.get("role") else None
+        codes = tuple(str(_whole(code)) for code in (codes if isinstance(codes, list) else [codes]))
         labels.append(Label(start, end, codes, assertion, role=role))
     if "rejected" not in row:
         return LabelledNote(str(row["id"]), text, tuple(labels))
     rejected = tuple((int(span["start"]), int(span["end"])) for span in row["rejected"])
     return LabelledNote(str(row["id"]), text, tuple(labels), rejected, is_complete=bool(row.get("finished")))
+
+
+def _whole(value: Any) -> Any:
+    """pandas writes 12 as 12.0."""
+    return int(value) if isinstance(value, float) and value.is_integer() and value < 2**53 else value

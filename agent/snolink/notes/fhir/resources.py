@@ -5,6 +5,7 @@ import functools
 import re
 from collections.abc import Callable
 from contextlib import suppress
+from itertools import product
 
 from snolink.notes.content.attachments import Body, attachment_text, from_base64, gather, readable_text
 from snolink.notes.events import BY_URL, Identifier, Note, Reading, Rejected, Skipped, Withdrawal
@@ -17,6 +18,8 @@ from snolink.notes.times import Moment, written_time
 from snolink.notes.versions import FINAL, UNKNOWN, Version, VersionStage, stamped_withdrawal, version_at
 from snolink.settings.reading import ReadingSettings
 
+REFERRED = "snolinkReferredEntry"
+"""In a Bundle that was cut from a larger one, the other entries that its own refers to."""
 _MAX_BUNDLE_DEPTH = 8
 _REPORT = "DiagnosticReport"
 _NOTE_TYPES = ("DocumentReference", _REPORT)
@@ -50,7 +53,7 @@ def _read_bundle(bundle: Json, settings: ReadingSettings, depth: int) -> list[Re
     if depth >= _MAX_BUNDLE_DEPTH:
         raise Refusal("too-deep", f"Bundles nest more than {_MAX_BUNDLE_DEPTH} levels deep")
     entries = objects(bundle, "entry")
-    references = References(settings, _by_address(entries))
+    references = References(settings, _by_address(entries + objects(bundle, REFERRED)))
     readings: list[Reading] = []
     scans = []
     for entry in entries:
@@ -77,15 +80,23 @@ def _address(entry: Json) -> str:
 def _by_address(entries: list[Json]) -> dict[str, Json]:
     found: dict[str, Json] = {}
     for entry in entries:
-        for resource in objects(entry, "resource"):
-            kind, url = string(resource, "resourceType"), string(entry, "fullUrl")
-            if url.startswith("urn:") and kind == "Patient" and found.get(url, resource) != resource:
+        for resource, address in product(objects(entry, "resource"), addresses_of(entry)):
+            is_patient = address.startswith("urn:") and string(resource, "resourceType") == "Patient"
+            if is_patient and found.get(address, resource) != resource:
                 raise Refusal("malformed", "two patients in the Bundle have the same fullUrl")
-            if url:
-                found[url] = resource
-            if kind == "Binary" and (name := string(resource, "id")):
-                found[f"Binary/{name}"] = resource
+            found[address] = resource
     return found
+
+
+def addresses_of(entry: Json) -> list[str]:
+    """Those by which another entry of its Bundle may refer to it."""
+    name = string(entry, "resource.id") if string(entry, "resource.resourceType") == "Binary" else ""
+    return [address for address in (string(entry, "fullUrl"), name and f"Binary/{name}") if address]
+
+
+def may_concern_a_note(entry: Json) -> bool:
+    is_read = string(entry, "resource.resourceType") in (*_NOTE_TYPES, "Bundle", "Composition")
+    return is_read or _NOTE_ADDRESS.search(string(entry, "request.url")) is not None
 
 
 def _read_request(entry: Json, references: References) -> Withdrawal | Rejected | None:

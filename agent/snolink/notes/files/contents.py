@@ -27,6 +27,8 @@ def cut_file(name: str, chunks: Chunks, settings: ReadingSettings) -> Iterator[C
     head, chunks = peek(chunks, _is_streamed)
     limit, suffix, kind = settings.max_record_bytes, name[name.rfind(".") :].lower(), sniff(head)
     is_table, start = suffix in (".csv", ".tsv"), content_start(head)
+    if not head and suffix in (".xlsx", ".docx", ".pdf"):  # as a blank note, it would withdraw the file's findings
+        raise Refusal("malformed", "the file is empty, as after an export that failed")
     if kind == "zip":
         yield from _cut_office_file(_whole(chunks, limit), settings)
     elif head.startswith(_UTF_16_MARKS) and not head[2:].lstrip(b"\0").startswith(b"<"):  # XML names its own encoding

@@ -5,6 +5,8 @@ import re
 from collections.abc import Iterator
 
 from snolink.notes.events import Rejected
+from snolink.notes.files.bundles import cut_bundle
+from snolink.notes.files.nesting import MAX_DEPTH, Nesting
 from snolink.notes.files.streams import CHUNK_BYTES, Chunks, Piece, as_file
 from snolink.notes.hl7.syntax import MESSAGE_START, is_framing
 from snolink.notes.refusal import oversized
@@ -12,10 +14,9 @@ from snolink.notes.refusal import oversized
 Cut = tuple[str, bytes, Rejected | None]
 """Where in its file a record stands, its bytes, and why it cannot be read."""
 
-_JSON_MARK = re.compile(rb'\\.?|["{}\[\]]', re.DOTALL)
 _LONGEST_START = 12
-_MAX_DEPTH = 1024  # orjson's
-TOO_DEEP = Rejected("too-deep", f"the JSON nests more than {_MAX_DEPTH:,} levels deep")
+_LARGE_BUNDLE = 1 << 20
+TOO_DEEP = Rejected("too-deep", f"the JSON nests more than {MAX_DEPTH:,} levels deep")
 
 
 def finish(piece: Piece, place: str, limit: int) -> Cut:
@@ -51,33 +52,9 @@ def _between_headers(chunks: Chunks, limit: int) -> Iterator[Cut]:
     yield finish(piece, "", limit)
 
 
-class _Nesting:
-    """Follows the brackets of JSON that comes in parts."""
-
-    def __init__(self) -> None:
-        self.depth = 0
-        self._in_string = self._escaped = False
-
-    def brackets(self, part: bytes) -> Iterator[tuple[int, bool]]:
-        """Each bracket's offset and whether it opens, with `depth` as it is after that bracket."""
-        start, self._escaped = int(self._escaped), False
-        for match in _JSON_MARK.finditer(part, start):
-            if self.depth > _MAX_DEPTH:
-                return
-            mark = match[0]
-            if mark == b'"':
-                self._in_string = not self._in_string
-            elif mark == b"\\":
-                self._escaped = True
-            elif not self._in_string and len(mark) == 1:
-                opens = mark in b"{["
-                self.depth += 1 if opens else -1
-                yield match.start(), opens
-
-
 def cut_json_array(chunks: Chunks, limit: int) -> Iterator[Cut]:
     """The items of one long array."""
-    nesting, piece, number = _Nesting(), Piece(limit), 0
+    nesting, piece, number = Nesting(), Piece(limit), 0
 
     def item() -> Iterator[Cut]:
         nonlocal number
@@ -95,7 +72,7 @@ def cut_json_array(chunks: Chunks, limit: int) -> Iterator[Cut]:
                 piece.add(chunk[used:end])
                 used = end + outer
                 yield from item()
-        if nesting.depth > _MAX_DEPTH:
+        if nesting.depth > MAX_DEPTH:
             yield f"item {number + 1} and those after it", b"", TOO_DEEP
             return
         piece.add(chunk[used:])
@@ -107,7 +84,7 @@ def cut_json_array(chunks: Chunks, limit: int) -> Iterator[Cut]:
 def cut_json_lines(chunks: Chunks, limit: int) -> Iterator[Cut]:
     """JSON Lines, and objects that span lines. A line that is cut short does not take the next one with it."""
     file = io.TextIOWrapper(as_file(chunks), "latin-1")  # only for its line ends: Latin-1 keeps each byte as it is
-    piece, nesting = Piece(limit), _Nesting()
+    piece, nesting = Piece(limit, _LARGE_BUNDLE), Nesting()
     number, first, at_start, ending = 0, 0, True, b""
     while part := file.readline(CHUNK_BYTES).encode("latin-1"):
         if at_start:
@@ -115,16 +92,16 @@ def cut_json_lines(chunks: Chunks, limit: int) -> Iterator[Cut]:
             part = part.removeprefix(b"\xef\xbb\xbf")  # files that were joined keep theirs
             inside = ending.endswith((b"[", b"},")) or (ending.endswith((b",", b":")) and number > first + 1)
             if piece.size and part.startswith(b"{") and not inside:
-                yield _json_cut(finish(piece, f"line {first}", limit))
+                yield from _json_cuts(piece, f"line {first}", limit)
         at_start, trimmed = part.endswith(b"\n"), part.strip()
         if not piece.size:
             if not trimmed.strip(b"\x1a"):
                 continue
-            first, nesting = number, _Nesting()
+            first, nesting = number, Nesting()
             closed = trimmed.endswith(b"}") and trimmed.count(b"{") == trimmed.count(b"}")
             if at_start and (closed or not trimmed.startswith(b"{")):
                 piece.add(trimmed)
-                yield _json_cut(finish(piece, f"line {first}", limit))
+                yield from _json_cuts(piece, f"line {first}", limit)
                 continue
         piece.add(part)
         ending = trimmed[-2:] or ending
@@ -132,9 +109,21 @@ def cut_json_lines(chunks: Chunks, limit: int) -> Iterator[Cut]:
             for _ in nesting.brackets(part):
                 pass
         if at_start and nesting.depth <= 0:
-            yield _json_cut(finish(piece, f"line {first}", limit))
+            yield from _json_cuts(piece, f"line {first}", limit)
     if piece.size:
-        yield _json_cut(finish(piece, f"line {first}", limit))
+        yield from _json_cuts(piece, f"line {first}", limit)
+
+
+def _json_cuts(piece: Piece, place: str, limit: int) -> Iterator[Cut]:
+    """Parsed and linked at once, a Bundle would take five times its size in memory."""
+    is_cut = False
+    for number, data in cut_bundle(piece.file) if _LARGE_BUNDLE < piece.size <= limit else ():
+        is_cut = True
+        yield f"{place}, entry {number}", data, None
+    if is_cut:
+        piece.clear()
+    else:
+        yield _json_cut(finish(piece, place, limit))
 
 
 def _json_cut(cut: Cut) -> Cut:

@@ -2,8 +2,9 @@
 
 import io
 import itertools
+import tempfile
 from collections.abc import Callable, Iterator
-from typing import Any
+from typing import IO, Any
 
 Chunks = Iterator[bytes]
 CHUNK_BYTES = 1 << 16
@@ -43,20 +44,30 @@ def as_file(chunks: Chunks) -> io.BufferedReader:
 class Piece:
     """A record being gathered. Past the limit it only remembers that it was too large."""
 
-    def __init__(self, limit: int) -> None:
-        self._limit = limit
-        self._parts: list[bytes] = []
+    def __init__(self, limit: int, in_memory: int = 0) -> None:
+        """With `in_memory`, a larger record waits in a temporary file that has no name."""
+        self._limit, self._in_memory = limit, in_memory
+        self.file: IO[bytes] = io.BytesIO()
         self.size = 0
 
     def add(self, part: bytes) -> None:
+        if self._in_memory and self.size <= self._in_memory < self.size + len(part) <= self._limit:
+            gathered, self.file = self._read(), tempfile.TemporaryFile()  # noqa: SIM115 (`clear` closes it)
+            self.file.write(gathered)
         self.size += len(part)
-        if self.size > self._limit:
-            self._parts.clear()
-        else:
-            self._parts.append(part)
+        if self.size <= self._limit:
+            self.file.write(part)
 
     def take(self) -> bytes | None:
         """The record, or None if it was too large. Starts the next one."""
-        data = b"".join(self._parts) if self.size <= self._limit else None
-        self._parts, self.size = [], 0
+        data = self._read() if self.size <= self._limit else None
+        self.clear()
         return data
+
+    def clear(self) -> None:
+        self.file.close()
+        self.file, self.size = io.BytesIO(), 0
+
+    def _read(self) -> bytes:
+        self.file.seek(0)
+        return self.file.read()
