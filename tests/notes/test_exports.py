@@ -123,6 +123,13 @@ def test_a_report_under_the_status_of_a_scheduled_order_is_not_skipped():
     assert oru("OBX|1|TX|RPT||Query gout", status="S") == ["skipped: no-text"]
 
 
+def test_a_message_that_breaks_off_in_its_text_is_no_shorter_note():
+    values = ["OBX|1|TX|RPT||Impression:||||||F", "OBX|2|TX|RPT||Embolism is not seen||||||F"]
+    whole = hl7.message("ORU^R01", ["PID|1||p1", "OBR|1||r1", *values])
+    assert outcomes(read(whole[: whole.index(b" is not")])) == ["rejected: malformed"]
+    assert one(whole.rstrip()).text == one(whole.removesuffix(b"||||||F\r") + b"\r").text == one(whole).text
+
+
 def test_comments_are_read_where_they_are_the_report_or_add_to_it():
     assert oru("NTE|1||Gout", "OBX|1|RP|URL||pacs^1", "OBX|2|ST|UID||1.2.840.1") == ["Gout"]
     comments = ["NTE|1||Screens for lupus", "NTE|2||Addendum:", "NTE|3||Asthma"]

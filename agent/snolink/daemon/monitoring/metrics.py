@@ -35,6 +35,7 @@ class Metrics:
         self._dead_letters = self._counter("snolink_dead_letters_total", "Dead letters, by reason.", "reason")
         self._conditions = self._counter("snolink_conditions_total", "Resources published, by assertion.", "assertion")
         self._retractions = self._counter("snolink_retractions_total", "Resources withdrawn as entered-in-error.")
+        self._unread = self._counter("snolink_unread_attachments_total", "Attachments and scanned pages not read.")
         self._problems = self._counter("snolink_problem_changes_total", "Changes published to problem lists.")
         self._spans = self._counter("snolink_spans_total", "Spans, by whether a code was sure enough.", "outcome")
         self.triton_errors = self._counter("snolink_triton_errors_total", "Failed attempts to run the model.")
@@ -61,7 +62,7 @@ class Metrics:
         # A series that first appears at 1 shows no increase.
         for metric, values in (
             (self._notes, (*OUTCOMES, "rejected")),
-            (self._skips, ("not-a-note", "no-text", "empty")),
+            (self._skips, ("not-a-note", "no-text", "attachment-by-url", "empty")),
             (self._dead_letters, ("malformed", "no-patient", "too-large", "internal-error", "killed-agent")),
             (self._gaps, ("expired", "recreated")),
             (self._conditions, ("present", "possible", "historical")),
@@ -119,6 +120,7 @@ class Metrics:
         for assertion, count in change.assertions.items():
             self._conditions.labels(assertion).inc(count)
         self._retractions.inc(len(change.withdrawn))
+        self._unread.inc(change.event.unread_attachments if change.event.is_input else 0)
         if change.event.is_input:
             self._count_outcome(change.outcome, change.reason)
             if sent_at_ms >= 0:

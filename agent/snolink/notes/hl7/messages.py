@@ -10,6 +10,8 @@ from snolink.notes.refusal import Refusal
 from snolink.settings.reading import ReadingSettings
 
 _READERS = {"ADT": read_adt, "MDM": read_mdm, "ORU": read_oru}
+_UP_TO_THE_VALUE = 6
+"""The name of an OBX and its first five fields."""
 
 
 def read_hl7(data: bytes, settings: ReadingSettings) -> list[Reading]:
@@ -25,7 +27,11 @@ def read_hl7(data: bytes, settings: ReadingSettings) -> list[Reading]:
 
 def _read_message(message: bytes, settings: ReadingSettings) -> list[Reading]:
     try:
-        return _read_segments(parse(message), settings)
+        segments = parse(message)
+        readings = _read_segments(segments, settings)
+        if _is_cut_short(message, segments) and any(isinstance(reading, Note) for reading in readings):
+            raise Refusal("malformed", "the message breaks off in its last OBX; raise the sender's limit on its size")
+        return readings
     except Refusal as refusal:
         if refusal.rejected.reason != "undecodable":
             raise
@@ -34,6 +40,14 @@ def _read_message(message: bytes, settings: ReadingSettings) -> list[Reading]:
         if any(isinstance(reading, Note) for reading in readings):
             raise
         return readings
+
+
+def _is_cut_short(message: bytes, segments: list[Segment]) -> bool:
+    """HL7 has no end mark. But a last value lacks both its segment's end and the status that all others have."""
+    *before, last = segments
+    statuses = [segment.raw(11) for segment in before if segment.name == "OBX"]
+    is_open = last.name == "OBX" and len(last.fields) <= _UP_TO_THE_VALUE and message[-1:] not in b"\r\n\x1c>"
+    return is_open and bool(statuses) and all(statuses)
 
 
 def _read_segments(segments: list[Segment], settings: ReadingSettings) -> list[Reading]:
