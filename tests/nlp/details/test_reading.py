@@ -35,6 +35,15 @@ def test_details(case):
     ]
 
 
+def test_what_is_hardly_a_finding_can_still_place_one():
+    text = "Tenderness in the left lower quadrant."
+    known = {"best": "1", "display": None, "traversal": ()}
+    tenderness = Mention(start=0, end=10, text=text[:10], code="1", confidence=1, **known)
+    quadrant = Mention(start=23, end=37, text=text[23:37], code=None, confidence=0.02, **known)
+    detailed, _ = with_details(text, [tenderness, quadrant], Sentences(text, [0], LISTS), bool)
+    assert detailed.details.sides == {"left"}
+
+
 @pytest.mark.parametrize(
     ("ago", "note_date", "date"),
     [

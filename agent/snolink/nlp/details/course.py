@@ -3,14 +3,13 @@
 import re
 from collections.abc import Container
 
+from snolink.nlp.details.distant_times import DONE_TO_IT, FROM_ANOTHER_DAY, ONLY_SEEN, is_an_event, onset_in_clause
 from snolink.nlp.details.phrase import ARTICLES, Sentence
 from snolink.nlp.details.site_phrases import place_stop
 from snolink.nlp.details.times import BEFORE_VISIT, DURATION, LENGTH, POINT, SINCE, when_of
 from snolink.nlp.details.values import When
 
 _REACH = 18
-_ONLY_SEEN = ("P0D", "P1D")
-"""She has a headache today, but that need not be when it began."""
 _WHICH = r"(?:[,(:-] )?(?:(?:which|that|and) )?(?:(?:he|she|it) )?(?:(?:has|have|had|was|were|is) )?(?:been )?"
 _BEGAN = (
     r"(?:(?:first|initially|originally|apparently|all|just) )?"
@@ -18,19 +17,15 @@ _BEGAN = (
     r"|(?:with )?onset|diagnosed|dx|sustained|first (?:noted|noticed)|noticed)"
     r"(?: (?:suddenly|abruptly|gradually|acutely|insidiously))? "
 )
-_FROM_ANOTHER_DAY = (
-    rf"(?!(?:' s |' |duration )?(?!{BEFORE_VISIT})(?:prior|before|after|earlier|later|previously|until|last|in \d+"
-    r"|at a time|each|every|per|a day|when|then|following) )"
-)
 _GOES_ON = r"(?:(?:present|going on|ongoing|persisting|had|lasting now|now|off and on|on and off|intermittently) )?"
 
 _BEGAN_AFTER = re.compile(rf"{_WHICH}{_BEGAN}(?P<time>{POINT})")
-_SINCE_AFTER = re.compile(rf"{_WHICH}{_GOES_ON}(?P<time>{SINCE}|{DURATION}{_FROM_ANOTHER_DAY})")
+_SINCE_AFTER = re.compile(rf"{_WHICH}{_GOES_ON}(?P<time>{SINCE}|{DURATION}{FROM_ANOTHER_DAY})")
 _SINCE_EVENT = re.compile(rf"since (?:his |her |an? |the )(?:[a-z]+ ){{1,3}}?(?P<time>{POINT})")
-_POINT_AFTER = re.compile(rf"(?:[(-] |at (?:home|work|school) )?(?P<time>{POINT})")
+_POINT_AFTER = re.compile(rf"(?:[(:-] |at (?:home|work|school) |some time |sometime )?(?P<time>{POINT})")
 _LENGTH_BEFORE = re.compile(
     rf"(?<!- )(?<!\bto )(?<!\bor )(?<!twenty )(?<!thirty )(?<!than )(?<!half )(?<![\w./])(?P<time>{LENGTH})"
-    r"(?:' s |' )?(?:(?:- )?long )?(?:(?:history|hx) of|h/o|of) $"
+    r"(?:' s |' )?(?:(?:- )?long )?(?:(?:history|hx) of|h/o|(?:worth )?of) $"
 )
 _HE = r"(?:, )?(?:(?:he|she|(?:the )?patient|pt|i) )?"
 _DEVELOPED = (
@@ -41,6 +36,7 @@ _DEVELOPED = (
 _BEGAN_BEFORE = re.compile(
     rf"(?:^|[,:] |\b(?:and|but|that|until|when|who) )(?P<time>{POINT})(?:,? ?when )?{_HE}(?:{_DEVELOPED})$"
     rf"|(?:diagnosed|hospitalized|woke|awoke|awakening|waking)(?: up)? (?P<diagnosed>{POINT})with $"
+    rf"|(?:hospitalized|admitted) (?P<admitted>(?=in |on ){POINT})for (?:treatment of )?$"
 )
 _EVENT_BEFORE = re.compile(rf"(?P<time>{POINT})(?:, )?(?:he|she|(?:the )?patient) (?:had (?:an episode of )?)?$")
 _SINCE_BEFORE = re.compile(
@@ -59,22 +55,25 @@ _TREATED_LEAD = re.compile(
     r"(?<!significant )(?<!positive )(?<!today )(?<!here )(?<!presents )(?<!evaluation )\bfor $"
     r"|\b(?:free|treatment) of $"
 )
-_ONCE_LEAD = re.compile(r"(?<!has )(?<!have )(?<!s )(?<!also )\bhad $")
+_ONCE_LEAD = re.compile(r"(?<!has )(?<!have )(?<!s )(?<!also )\b(?:had|was|were) $")
 """"She had a fever for three days" does not say which three."""
 _BARE_NUMBER = re.compile(r"(?:about |around |approximately |~ )?\d+(?:/\d+)? ")
 """After a current finding it may be a measurement: "raised CK 1950", "poor vision 6/60"."""
-_NOT_THE_FIRST = re.compile(r"\b(?:last|latest|recent|another|second|improv\w+|repeat) ")
+_NOT_THE_FIRST = re.compile(r"\b(?:last|latest|recent|another|second|improv\w+|repeat|quit|stopped) ")
 _CHANGING = re.compile(r"\b(?:worse\w*|increas\w+|recurrent) ")
 _ENDED_AFTER = re.compile(
     rf"(?:[^.;]{{0,40}}?, )??{_WHICH}(?:(?:completely|fully|finally) )?"
     r"(?:resolved|cleared(?: up)?|subsided|healed|went away|in (?:complete )?remission)"
     rf"(?: completely| spontaneously)? (?P<time>{POINT}|{SINCE}|{DURATION})"
 )
+_HE_SAYS = r"(?:(?:he|she|(?:the )?patient) (?:says|states|reports|notes) (?:that )?)?"
+_THEY = r"(?:they|these|(?:the |these |his |her )?(?:symptoms?|problems?|episodes|spells))"
 _IT_BEGAN = re.compile(
-    rf"(?:(?P<one>it|this(?: diagnosis)?)|(?:the |these |his |her )?symptoms|onset) "
-    rf"(?:{_BEGAN}|was (?:made |given )?|: )(?P<time>{POINT})"
-    rf"|(?:(?P<it>it|this)|(?:the |these |his |her )?symptoms) ha(?:s|ve) been (?:present|going on|ongoing) "
-    rf"(?P<since>{SINCE}|{DURATION})"
+    rf"{_HE_SAYS}(?:(?P<one>it|this(?: diagnosis| all)?)|{_THEY}|(?:date of )?(?:onset|injury)|doi) "
+    rf"(?:{_BEGAN}|happened |was (?:made |given )?|: )(?P<time>{POINT})"
+    rf"|{_HE_SAYS}(?:(?:(?P<it>it|this)|{_THEY}) ha(?:s|ve) (?:been (?:present|going on|ongoing|there)|persisted) "
+    rf"|s?he has had (?:this|it|these|them|{_THEY}) )(?:now |off and on |on and off )?(?P<since>{SINCE}|{DURATION})"
+    rf"|(?:duration|onset) : (?P<length>{LENGTH})(?:[.,;] |$)"
 )
 
 
@@ -96,26 +95,31 @@ def onset_of(sentence: Sentence, mention: range, passing: Container[range], *, i
     modifiers = sentence.text(sentence.phrase_start(mention.start), mention.start)
     if _NOT_THE_FIRST.search(modifiers) or (_CHANGING.search(modifiers) and mention not in passing):
         return None
-    is_an_accident = sentence.word(mention.stop - 1) in ("injury", "fall", "accident") and not lead.endswith("for ")
+    is_an_accident = is_an_event(sentence, mention) and not lead.endswith("for ")
     owns_the_time = is_an_accident or _OWN_LEAD.search(lead) or not _OTHERS_LEAD.search(lead)
     if owns_the_time and (found := _POINT_AFTER.match(own_tail) or _POINT_AFTER.match(tail)):
         when = when_of(found["time"])
-        is_only_seen = when and when.ago in _ONLY_SEEN and not re.search(rf"{_DEVELOPED}$", lead)
+        is_only_seen = when and when.ago in ONLY_SEEN and not (is_an_accident or re.search(rf"{_DEVELOPED}$", lead))
         is_a_value = is_current and _BARE_NUMBER.fullmatch(found["time"])
         return None if is_only_seen or is_a_value else when
     if found := _BEGAN_BEFORE.search(lead):
-        return when_of(found["time"] or found["diagnosed"])
+        is_older = found["admitted"] and (is_current or mention not in passing)
+        return None if is_older else when_of(found["time"] or found["diagnosed"] or found["admitted"])
     if (found := _SINCE_EVENT.match(tail)) and not _TREATED_LEAD.search(lead):
         return when_of(found["time"])
-    if found := _EVENT_BEFORE.match(lead):
-        return when if (when := when_of(found["time"])) and when.ago not in _ONLY_SEEN else None
+    if (found := _EVENT_BEFORE.match(lead)) and not DONE_TO_IT.match(own_tail):
+        return when if (when := when_of(found["time"])) and when.ago not in ONLY_SEEN else None
     if (found := _SINCE_AFTER.match(tail)) and not _TREATED_LEAD.search(lead):
         is_anchored = found["time"].startswith(("since", "dating")) or " the " in found["time"]
+        if found["time"].startswith("in "):  # "two falls in the last year" does not date the first
+            return None
         return when_of(found["time"]) if is_anchored or (is_current and not _ONCE_LEAD.search(lead)) else None
     found = _SINCE_BEFORE.search(lead) or _LENGTH_BEFORE.search(lead)
     if found and re.search(r"\b(?:after|following|within|had) (?:an? )?$", lead[: found.start()]):
         return None
-    if not found or (mention in passing and not is_current):
+    if not found:
+        return onset_in_clause(sentence, mention, passing, is_current=is_current)
+    if mention in passing and not is_current:
         return None
     return when_of(found["time"] or found["recent"])
 
@@ -125,7 +129,7 @@ def onset_told_next(following: Sentence, mentions: int) -> When | None:
     found = _IT_BEGAN.match(following.text(0, _REACH))
     if not found or (mentions > 1 and (found["one"] or found["it"])):
         return None
-    return when_of(found["time"] or found["since"])
+    return when_of(found["time"] or found["since"] or found["length"])
 
 
 def abatement_of(sentence: Sentence, mention: range) -> When | None:

@@ -2,7 +2,7 @@
 
 import re
 from bisect import bisect_left, bisect_right
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
 
 _TOKEN = re.compile(r"\b[bs]/[lp]\b|\bh/o\b|\d+(?:[./]\d+)+|\d{4}-\d\d(?:-\d\d)?|\d+|[^\W\d_]+|\S", re.I)
 _MOST_MODIFIERS = 7
@@ -33,6 +33,10 @@ _NO_MODIFIERS = ARTICLES | word_set(
 """Words that end a noun phrase. Any other word may be part of one."""
 
 
+def ends_a_phrase(word: str) -> bool:
+    return word in _NO_MODIFIERS
+
+
 class Sentence:
     """Its words, and which of them lie in a mention."""
 
@@ -47,6 +51,11 @@ class Sentence:
         inner = range(1, len(found) - 1)
         self._hyphens = {at for at in inner if self.words[at] == "-" and starts[at + 1] - ends[at - 1] == 1}
         self._owners = {place: mention for mention in self.mentions for place in mention}
+
+    def disregard(self, mentions: Iterable[range]) -> None:
+        """Their words count as ordinary ones from here on, except where another mention holds them too."""
+        doubtful = set(mentions)
+        self._owners = {place: each for each in self.mentions if each not in doubtful for place in each}
 
     def word(self, place: int) -> str:
         """Empty beyond either end."""

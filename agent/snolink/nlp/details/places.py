@@ -1,10 +1,12 @@
 """Where a finding is: by its own words, or else by its list, its subject or its heading."""
 
 import re
+from collections.abc import Iterable
 
 from snolink.nlp import body_sites
 from snolink.nlp.anatomy import ALL_WELL, LESIONS, PLACEABLE
 from snolink.nlp.details.phrase import Sentence, word_set
+from snolink.nlp.details.side_cues import limb_of
 from snolink.nlp.details.site_phrases import PREPOSITIONS, PROCEDURE, place_start, place_stop
 from snolink.nlp.details.site_words import SIDES, body_site, narrowest, places_in
 from snolink.nlp.details.values import BodySite
@@ -60,7 +62,7 @@ def places_of(sentence: Sentence, mention: range) -> list[BodySite]:
         return [body_site(place.name, "bilateral") for place in named if place.side]
     if any(place.side for place in named):
         return named
-    if not _is_local(sentence, mention):  # "unsteady on her feet" is no finding of the feet
+    if not is_local(sentence, mention):  # "unsteady on her feet" is no finding of the feet
         return []
     shared = [] if named or not _LOCAL & stems else _shared_in_list(sentence, mention)
     told = _operated_on(sentence, mention) or _subject(sentence, mention) or _topic(sentence, mention)
@@ -72,13 +74,16 @@ def places_under(heading: Sentence, sentence: Sentence, mention: range, named: l
     places = places_in(heading, 0, len(heading.words))
     sides = {place.side for place in places} - {None}
     is_sided = any(place.side for place in places_in(sentence, 0, len(sentence.words)))
-    if len(sides) != 1 or len(places) > 2 or is_sided or not _is_local(sentence, mention):
+    if len(sides) != 1 or len(places) > 2 or is_sided or not is_local(sentence, mention):
         return named
     return _joined(named, [body_site(narrowest([place.name for place in places]), sides.pop())]) or named
 
 
-def _is_local(sentence: Sentence, mention: range) -> bool:
+def is_local(sentence: Sentence, mention: range, sites: Iterable[str] = ()) -> bool:
+    """Whether the finding lies in some one place. All that is wrong with a part of a limb does, if `sites` has one."""
     stems = list(map(stem, sentence.words[mention.start : mention.stop]))
+    if any(map(limb_of, sites)):
+        return True
     return any(word in _LOCAL or word.endswith(("oma", "itis", "algia")) for word in stems)
 
 
@@ -87,7 +92,7 @@ def _shared_in_list(sentence: Sentence, mention: range) -> list[BodySite]:
     last = mention
     while (following := sentence.listed_after(last.stop)) and not _read_phrase(sentence, following):
         # A list of diagnoses, each with a place of its own.
-        if (last != mention and not _is_local(sentence, last)) or last.start - mention.start > _LONGEST_LIST:
+        if (last != mention and not is_local(sentence, last)) or last.start - mention.start > _LONGEST_LIST:
             return []
         last = following
     is_shared = sentence.word(mention.stop) == "and" or sentence.word(mention.stop - 1) in _SYMPTOMS

@@ -9,9 +9,11 @@ from itertools import groupby
 from snolink.nlp import body_sites
 from snolink.nlp.details.course import abatement_of, onset_of, onset_told_next
 from snolink.nlp.details.degrees import severity_of, stage_of
+from snolink.nlp.details.distant_sides import DistantSides
 from snolink.nlp.details.phrase import Sentence
 from snolink.nlp.details.places import places_of, places_under
-from snolink.nlp.details.times import dated
+from snolink.nlp.details.side_cues import MAY_NAME_A_SIDE
+from snolink.nlp.details.times import DATE, counted_from, dated, when_of
 from snolink.nlp.details.values import NO_DETAILS, BodySite, Details, When
 from snolink.nlp.mention import Mention
 from snolink.nlp.reading.context import CHARTED, CURRENT
@@ -22,16 +24,25 @@ from snolink.text.words import content_words
 _LONGEST_SENTENCE = 1_000
 """A longer one is read in pieces, so that the work on a list does not grow with its square."""
 _LONGEST_HEADING = 60
+_LEAST_CONFIDENCE = 0.3
 # Most sentences hold none of these, and need no closer look.
 _SIDE = re.compile(r"\b(?:left|right)\b", re.I)
 _DEGREE = re.compile("mild|moderate|severe")
 _TIME = re.compile(
-    r"\d\d|\d/|day|week|month|year|hour|since|night|morning|afternoon|evening|\b(?:age|in|x|wk|yr|mo|d)s?\b"
+    r"\d\d|\d/|day|week|month|year|hour|since|night|morning|afternoon|evening|\b(?:age|in|x|wk|yr|mo|d|was)s?\b"
 )
-_REFERS_BACK = re.compile(r"\s*(?:it|this|onset|(?:\w+ )?symptoms)\b", re.I)
+_REFERS_BACK = re.compile(
+    r"\s*(?:it|this|they|these|onset|duration|doi|date of"
+    r"|(?:the )?patient|s?he|\w+ (?:symptom|problem|episode|spell)|symptom)",
+    re.I,
+)
 _STAY_SUMMARY = re.compile(r"discharge (?:summary|diagnos|date)|date of discharge|hospital course|hospital day", re.I)
 _EARLIER_VISIT = re.compile(
     r"\b(?:admitted|initially|originally|at that time|presented (?:\w+ ){0,5}(?:on|in) \d)|\d/\d.*presented"
+)
+_DATED_VISIT = re.compile(
+    rf"\bon (?P<before>{DATE})(?:, )?(?:he|she|the patient) (?:presented|was admitted) "
+    rf"|(?:presented|admitted) (?:\w+ ){{0,5}}?on (?P<after>{DATE})"
 )
 
 
@@ -40,12 +51,15 @@ def with_details(
 ) -> list[Mention]:
     """`mentions` are in the note's order. `lasts` says of a code whether it is chronic."""
     is_summary = _STAY_SUMMARY.search(text) is not None
+    distant = DistantSides(text, sentences) if MAY_NAME_A_SIDE.search(text) else None
     detailed = []
     for (start, end), group in groupby(mentions, lambda mention: _bounds(sentences, mention.start)):
         pulse()
         own = list(group)
         end = max(end, *(mention.end for mention in own))
         sentence = Sentence(text, start, end, [(mention.start, mention.end) for mention in own])
+        # "Pelvic quadrants" may have been taken for a finding, and would then place no other.
+        sentence.disregard(words for words, each in zip(sentence.mentions, own, strict=True) if _is_doubtful(each))
         passing = {
             words for words, each in zip(sentence.mentions, own, strict=True) if not lasts(each.code or each.best)
         }
@@ -56,11 +70,15 @@ def with_details(
         lead_in = sentences.lead_in(start)
         heading = Sentence(text, *lead_in, []) if lead_in and _is_sided_heading(text, *lead_in) else None
         for mention, words in zip(own, sentence.mentions, strict=True):
-            details = _details(mention, sentence, words, wording, passing, heading) if words else NO_DETAILS
+            details = NO_DETAILS
+            if words:
+                places = _places(mention, sentence, words, heading, distant)
+                details = _details(mention, sentence, words, wording, passing, places)
             if told_next and not details.onset and mention.assertion in CURRENT and (words in passing or len(own) == 1):
                 details = replace(details, onset=told_next)
             if _is_days_ago(details.onset) and (is_summary or _EARLIER_VISIT.search(wording)):
-                details = replace(details, onset=None)  # "three days of cough" counts from the admission
+                # "Three days of cough" counts from that day, which only its own sentence can give.
+                details = replace(details, onset=counted_from(details.onset, _day_of_visit(sentence)))
             detailed.append(mention if details == NO_DETAILS else replace(mention, details=details))
     return detailed
 
@@ -75,6 +93,16 @@ def with_dates(mentions: list[Mention], note_date: str | None) -> list[Mention]:
     return [dated_mention(each) if each.details.onset or each.details.abatement else each for each in mentions]
 
 
+def _is_doubtful(mention: Mention) -> bool:
+    is_an_adjective = mention.text.endswith(("al", "ar"))  # "left supracondylar, distal fracture"
+    return mention.code is None and (is_an_adjective or mention.confidence < _LEAST_CONFIDENCE)
+
+
+def _day_of_visit(sentence: Sentence) -> When | None:
+    found = _DATED_VISIT.search(sentence.text(0, len(sentence.words)))
+    return when_of(found["before"] or found["after"]) if found else None
+
+
 def _is_sided_heading(text: str, start: int, end: int) -> bool:
     return end - start <= _LONGEST_HEADING and _SIDE.search(text, start, end) is not None
 
@@ -85,12 +113,22 @@ def _bounds(sentences: Sentences, offset: int) -> tuple[int, int]:
     return start, min(end, start + _LONGEST_SENTENCE)
 
 
-def _details(
-    mention: Mention, sentence: Sentence, words: range, wording: str, passing: set[range], heading: Sentence | None
-) -> Details:
+def _places(
+    mention: Mention, sentence: Sentence, words: range, heading: Sentence | None, distant: DistantSides | None
+) -> list[BodySite]:
     places = places_of(sentence, words)
     if heading:
         places = places_under(heading, sentence, words, places)
+    # A denial takes no side from afar: it would then leave the other side standing.
+    lacks_a_side = mention.assertion in CHARTED and len(places) < 2 and not any(place.side for place in places)
+    if distant and lacks_a_side and (side := distant.side_of(mention, sentence, words, places)):
+        return [replace(places[0] if places else BodySite(), side=side)]
+    return places
+
+
+def _details(
+    mention: Mention, sentence: Sentence, words: range, wording: str, passing: set[range], places: list[BodySite]
+) -> Details:
     has_time = mention.assertion in CHARTED and _TIME.search(wording)
     is_current = mention.assertion in CURRENT
     return Details(

@@ -45,6 +45,8 @@ class When:
     """A year, a month or a day, in ISO 8601."""
     ago: str | None = None
     """How long before the note, as an ISO 8601 duration: `P3D`."""
+    at_most: str | None = None
+    """The far end, where the note gives a range: `P2W` to `P3W` for "two to three weeks"."""
     month: int | None = None
     """The last month of this number: "since March"."""
     age: int | None = None
@@ -90,5 +92,6 @@ def _in_words(when: When) -> str:
     if when.ago:
         unit = {"H": "hours", "D": "days", "W": "weeks", "M": "months", "Y": "years"}[when.ago[-1]]
         count = when.ago[:-1].lstrip("PT")
+        count += f" to {when.at_most[:-1].lstrip('PT')}" if when.at_most else ""
         return f"{count} {unit[:-1] if count == '1' else unit} ago"
     return f"in month {when.month}" if when.month else f"at age {when.age}"

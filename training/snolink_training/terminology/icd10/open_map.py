@@ -83,7 +83,7 @@ def _claims(name: str) -> set[str]:
 def _history(tabular: Mapping[str, Rubric]) -> dict[str, str]:
     """From `icd10_history.tsv`, with each range, such as `J12-J18`, written out as its categories."""
     categories = [code for code, rubric in tabular.items() if rubric.parent is None]
-    history = {}
+    history: dict[str, str] = {}
     for codes, target in read_column("icd10_history.tsv", "history").items():
         for each in codes.split():
             first, _, last = each.partition("-")
