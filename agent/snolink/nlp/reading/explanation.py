@@ -42,7 +42,7 @@ _REFERS_BACK = re.compile(r"(?:it|this|that|these|they|both|all|now|since)\b", r
 _JOINS_A_LIST = re.compile(r"\s*(?:(?P<last>, (?:and|or)\b)|[,/&]|and|or)\s*(?:\w+ )?", re.IGNORECASE)
 _FARTHEST = 400
 """Characters between a finding and its cue."""
-_JUST_AFTER = 12
+_JUST_BEFORE, _JUST_AFTER = 40, 12
 
 
 class Explanation:
@@ -117,11 +117,12 @@ class Explanation:
     def _verdict(self) -> Course | None:
         """Of a denial: "the diagnosis is incorrect", "CT rules out", or in an assessment "she does not have"."""
         text, candidate = self._text, self._candidate
+        nearby = max(self._sentence[0], candidate.start - _JUST_BEFORE)
         if _CALLED_WRONG.match(text, candidate.end, min(self._sentence[1], self._reach)):
             return Course.ENTERED_IN_ERROR
         if (cue := self.cue()) and _GIVEN_UP.match(text, cue.start):
             return Course.RULED_OUT
-        if candidate.nature is Nature.SIGN or not _DOES_NOT_HAVE.search(text, self._sentence[0], candidate.start):
+        if candidate.nature is Nature.SIGN or not _DOES_NOT_HAVE.search(text, nearby, candidate.start):
             return None
         return Course.RULED_OUT if self._section in JUDGING or ADDENDUM.search(text, 0, candidate.start) else None
 

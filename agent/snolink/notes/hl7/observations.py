@@ -12,7 +12,7 @@ from snolink.settings.reading import ReadingSettings
 
 UNKNOWN_STATUS = "?"
 POINTER = re.compile(
-    r"\W*(?:see (?:the )?(?:note|comment|below|report|text|narrative)s?(?: below)?|https?://\S+|\d+(?:\.\d+){3,})?\W*",
+    r"\W*(?:see (?:the )?(?:note|comment|below|report|text|narrative)s?(?: below)?|https?://\S++|\d+(?:\.\d+){3,})?\W*",
     re.IGNORECASE,
 )
 """A value that only says where the result is."""
