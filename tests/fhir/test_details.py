@@ -8,7 +8,7 @@ from snolink.fhir.validation import first_fault
 from snolink.nlp.details.reading import with_details
 from snolink.text.sentences import Sentences
 from support import ward
-from support.charting import Chart, note
+from support.charting import Chart, cancellation, note
 from support.text import LISTS
 
 
@@ -88,6 +88,14 @@ def test_only_a_stated_diagnosis_has_that_category(engine):
     text = "[gout]. [syncope/finding]."
     assert [row.role for row in rows(engine, text)] == ["diagnosis", "finding"]
     assert [row.display for row in rows(engine, text, only="diagnoses")] == ["gout"]
+
+
+def test_a_retraction_keeps_the_category_of_its_condition(engine):
+    chart = Chart(engine, republish=True)
+    published = {each["id"]: each["category"] for each in chart.send(note("[gout]. [syncope/finding].", 1))}
+    assert len(set(map(str, published.values()))) == 2
+    for _ in ("first", "again"):
+        assert {each["id"]: each["category"] for each in chart.send(cancellation(2))} == published
 
 
 def test_a_left_knee_and_a_right_hip_are_not_bilateral():

@@ -57,19 +57,27 @@ def asserted(header: Header, findings: Iterable[Finding], base: str, *, draft: b
             resource["verificationStatus"] = _VERIFICATION[finding.assertion]
             if status := None if header.aged else _clinical_status(header, finding):
                 resource["clinicalStatus"] = _CLINICAL[status]
-            if finding.role == "finding":  # one that the first release stored has no role, and stays as it was
-                resource["category"] = [
-                    {"coding": [{"system": f"{base}/CodeSystem/condition-category", "code": "finding"}]}
-                ]
+            resource["category"] = _category(own_category(finding, base))
             resource |= elements(finding.details, f"{base}/StructureDefinition/", status)
         resources.append(resource)
     return resources
 
 
-def retracted(header: Header, code: str, display: str, relative: str | None) -> Json:
-    """Overwrites the resource that `header` once asserted."""
+def own_category(finding: Finding, base: str) -> str | None:
+    """The system of our category `finding`. None for a diagnosis, and for what the first release stored."""
+    return f"{base}/CodeSystem/condition-category" if finding.role == "finding" else None
+
+
+def _category(own: str | None) -> list[Json]:
+    return [{"coding": [{"system": own, "code": "finding"}]}] if own else _DIAGNOSIS
+
+
+def retracted(header: Header, code: str, display: str, relative: str | None, category: str | None = None) -> Json:
+    """Overwrites the resource that `header` once asserted. It keeps its category, by which a consumer may filter."""
     resource = _core(header, code, codeable(header, code, display), relative, meta(header))
-    return resource | ({"status": "entered-in-error"} if relative else {"verificationStatus": _RETRACTED})
+    if relative:
+        return resource | {"status": "entered-in-error"}
+    return resource | {"category": _category(category), "verificationStatus": _RETRACTED}
 
 
 def _clinical_status(header: Header, finding: Finding) -> str | None:
@@ -102,7 +110,6 @@ def _core(header: Header, code: str, coded: Json, relative: str | None, labels: 
     else:
         resource["code"] = coded
         resource["subject"] = header.patient
-        resource["category"] = _DIAGNOSIS
         resource["evidence"] = [{"detail": [header.note]}]
         if header.encounter:
             resource["encounter"] = header.encounter

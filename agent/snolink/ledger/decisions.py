@@ -6,6 +6,7 @@ from typing import Any
 from snolink.fhir.findings import Finding
 from snolink.fhir.header import Header
 from snolink.fhir.identity import Json
+from snolink.fhir.resources import own_category
 from snolink.ledger import amendments, groups, history, moves, ordering
 from snolink.ledger.entry import Entry
 from snolink.ledger.records import Content, Deletion, Event, digest
@@ -170,7 +171,10 @@ def _bring_up_to_date(entry: Entry, settings: OutputSettings, outcome: str, reas
     retracted = retract(entry, overwritten | kept if _is_same_patient(entry, content) else set())
     entry.result, entry.header = result, content.header
     entry.live = [live for live in entry.live if (live[0], live[2]) in kept]
-    entry.live += [(each.code, each.display, each.relative, each.assertion) for each in content.findings]
+    entry.live += [
+        (each.code, each.display, each.relative, each.assertion, own_category(each, settings.canonical_base))
+        for each in content.findings
+    ]
     forget_republished(entry)
     return Decision(outcome, reason, content.findings, retracted)
 
@@ -179,7 +183,7 @@ def _beneath_addendum(entry: Entry, content: Content) -> set[_Resource]:
     """Where format 1 stored the note that an addendum adds to, its live resources are all that is known of it."""
     if len(entry.notes) == 1 or entry.notes[0].text_digest is not None or not _is_same_patient(entry, content):
         return set()
-    findings = [moves.bare_finding(*live) for live in entry.live]
+    findings = [moves.bare_finding(*live[:4]) for live in entry.live]
     return {(each.code, each.relative) for each in findings if not amendments.taken_back_by(each, entry.notes)}
 
 
@@ -204,6 +208,6 @@ def _is_same_patient(entry: Entry, content: Content) -> bool:
 def _retract_unsaid(entry: Entry, content: Content, said: list[Finding]) -> list[Json]:
     """For a note that is not published: only the resources stay that it says again, with the same assertion."""
     again = {(each.code, each.relative, each.assertion) for each in said} if _is_same_patient(entry, content) else set()
-    kept = {(code, relative) for code, _, relative, assertion in entry.live if (code, relative, assertion) in again}
+    kept = {(code, relative) for code, _, relative, assertion, _ in entry.live if (code, relative, assertion) in again}
     entry.result = None
     return retract(entry, kept | _beneath_addendum(entry, content))

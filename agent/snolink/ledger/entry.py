@@ -19,8 +19,8 @@ class Retracted:
 
     header: Header
     """The one under which they had been published."""
-    gone: list[tuple[str, str, str | None]]
-    """Code, display and relative of each."""
+    gone: list[tuple[str, str, str | None, str | None]]
+    """Code, display, relative and `resources.own_category` of each."""
 
 
 @dataclass(slots=True)
@@ -62,8 +62,8 @@ class Entry:
     result: str | None = None
     """A digest of what was last published."""
     header: Header | None = None
-    live: list[tuple[str, str, str | None, str]] = field(default_factory=list)
-    """Code, display, relative and assertion of each resource that stands published under `header`."""
+    live: list[tuple[str, str, str | None, str, str | None]] = field(default_factory=list)
+    """Code, display, relative, assertion and `resources.own_category` of each that stands published under `header`."""
     retracted: list[Retracted] = field(default_factory=list)
     earlier: Content | None = None
     """The note whose resources stand, where that is not `notes`: while a correction is held back, for one."""

@@ -41,6 +41,7 @@ def entry(fields: _Fields) -> _Fields:
         "earlier": None,
         "twin": None,
         "twin_version": {},
+        "live": [[*live, None] for live in fields["live"]],
         "retracted": [],
         "namesakes": [],
         "members": [],

@@ -24,10 +24,7 @@ def standing(entry: Entry) -> Content | None:
     else:
         content = entry.earlier or Content(entry.digest or "", False, None, entry.header, [], entry.sent)
     known = {(finding.code, finding.relative): finding for finding in content.findings}
-    findings = [
-        known.get((code, relative)) or bare_finding(code, display, relative, assertion)
-        for code, display, relative, assertion in entry.live
-    ]
+    findings = [known.get((live[0], live[2])) or bare_finding(*live[:4]) for live in entry.live]
     return replace(content, findings=findings)
 
 

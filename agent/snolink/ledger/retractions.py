@@ -9,7 +9,11 @@ def retract(entry: Entry, kept: set[tuple[str, str | None]]) -> list[Json]:
     """Withdraws the resources that stand, except those whose code and relative are in `kept`."""
     if entry.header is None:
         return []
-    gone = [(code, display, relative) for code, display, relative, _ in entry.live if (code, relative) not in kept]
+    gone = [
+        (code, display, relative, category)
+        for code, display, relative, _, category in entry.live
+        if (code, relative) not in kept
+    ]
     entry.live = [live for live in entry.live if (live[0], live[2]) in kept]
     if gone:
         entry.retracted.append(Retracted(entry.header, gone))
@@ -18,7 +22,7 @@ def retract(entry: Entry, kept: set[tuple[str, str | None]]) -> list[Json]:
 
 def forget_republished(entry: Entry) -> None:
     """A resource that stands again is no longer retracted."""
-    standing = {(code, relative) for code, _, relative, _ in entry.live}
+    standing = {(code, relative) for code, _, relative, *_ in entry.live}
     for each in entry.retracted:
         if entry.header and each.header.scope == entry.header.scope:
             each.gone = [gone for gone in each.gone if (gone[0], gone[2]) not in standing]

@@ -45,7 +45,7 @@ def _fate(linked: LinkedNote, entries: list[Entry], has_rejection: bool) -> Note
         # While an unsigned correction is held back, the note before it stands.
         standing = [entry.earlier] if entry.earlier else entry.notes if entry.result else []
         if any(note.digest == content.digest for note in standing):
-            return NoteFate(linked, None, frozenset((code, relative) for code, _, relative, _ in entry.live))
+            return NoteFate(linked, None, frozenset((code, relative) for code, _, relative, *_ in entry.live))
         if any(note.digest == content.digest for note in entry.notes):
             return NoteFate(linked, "duplicate" if entry.is_left_to_twin(content) else "held")
     if has_rejection:
