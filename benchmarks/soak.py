@@ -23,13 +23,15 @@ sys.path.insert(0, str(Path(__file__).resolve().parents[1] / "tests"))
 os.environ.setdefault("TEST_PATIENCE_SECONDS", "900")
 
 from snolink.inference.repository import bundled_path
-from support.daemon import KILLED_BY_A_XYLOPHONE, Agent, Bus, frozen_before_committing, gist, link, short_note
+from support.daemon import KILLED_BY_A_XYLOPHONE, Agent, Bus, frozen_before_committing, gist, link
 from support.hl7 import mdm
 from support.kafka import ThreeBrokers, running_broker, wait_for
 from support.triton import TritonServer, other_repository
 
 SESSION_SECONDS = 10
 LATER = "20310305090000+0000"
+TEXTS = ("The patient has asthma.", "The patient has gout.", "The patient has psoriasis and anemia.")
+"""Few, since a batch links each text once: the time should go to Kafka, not to the models."""
 
 
 class Feed:
@@ -40,13 +42,13 @@ class Feed:
         self.standing_notes: list[bytes] = []
         self.dead_letters: list[bytes] = []
         for number in range(notes):
-            self.records.append(short_note(number))
-            names, luck = {"document": f"D{number}", "patient": f"P{number % 50}", "time": LATER}, chance.random()
+            names, luck = {"document": f"D{number}", "patient": f"P{number % 50}"}, chance.random()
+            self.records.append(mdm(TEXTS[number % len(TEXTS)], **names))
             # A correction follows at once, so it may overtake its note in another partition.
             if luck < 0.05:
-                self.records.append(mdm(None, event="T11", **names))
+                self.records.append(mdm(None, event="T11", time=LATER, **names))
             elif luck < 0.051:
-                self._add_bad(mdm("Has hypertension. " * 400, event="T08", **names))
+                self._add_bad(mdm("Has hypertension. " * 400, event="T08", time=LATER, **names))
             else:
                 self.standing_notes.append(self.records[-1])
             if number % 200 == 0:
