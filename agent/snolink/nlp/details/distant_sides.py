@@ -29,6 +29,8 @@ _LONGEST_SENTENCE = 500
 """In characters. A longer one is a list."""
 _FARTHEST_AFTER = 12
 """Words between a finding and the place that follows it."""
+_FARTHEST_SHARED = 4
+"""The same, where that place is among the words of another finding."""
 _FARTHEST_SUBJECT = 6
 """Sentences."""
 _PARENTS_READ = 3
@@ -38,14 +40,15 @@ _PLACING = word_set(
 )
 _LEADS_ELSEWHERE = re.compile(
     r"\b(?:radiat|extend|extension into|refer|travel|shoot|spread|compar|versus|vs |than |but |however|although|while "
-    r"|whereas|also |as well|especially|more |worse |most |greater|normal|unremarkable|clear |intact|negative|status "
-    r"|s/p|history|contralateral|opposite|other |down |ly[i]ng|lies on|sleep)|;"
+    r"|whereas|also |as well|especially|more (?:on|in|so) |worse |most (?!likely)|greater|normal|unremarkable|clear "
+    r"|intact|negative|status |s/p|history|contralateral|opposite|other |down |ly[i]ng|lies on|sleep)|;"
 )
 """Between a finding and a side, these say that the side is another place's, or is only one of its two."""
 _TELLS_OF_IT = re.compile(
     r"\b(?:show|reveal|demonstrat|contain|suggest|confirm|consistent|compatible|concerning|worrisome|represent|found "
     r"|with |for |there |is |are |was |were |has |have |had |became|become|due to|secondary to|holds?)|[:(] "
 )
+_EXPLAINS_IT = re.compile(r"(?:, |and )(?:most )?(?:possibl|probabl|likely|suspicious|suspect|consistent|rule out|r/o)")
 _NEW_ITEM = re.compile(r"(?:, |\band )(?!(?:which|that|with|located|measuring|mostly|primarily|mainly|in|on|at) )")
 _CROSSES = re.compile(
     r"hemipar|hemipleg|hemian|weak|numb|droop|neglect|paraly|palsy|stroke|cva|infarct|cerebr|brain|subdural|mca "
@@ -92,10 +95,14 @@ class DistantSides:
         if not is_of_today or _PLURAL.search(wording) or (sites and not any(map(is_paired, sites))):
             return None
         sites = sites or self._sentence_at(start)[1]
-        return self._from_subject(start, sites) or self._from_note(sites or self._title_sites)
+        is_known = sentence.word(sentence.phrase_start(words.start) - 1) in ("the", "this", "his", "her")
+        return self._from_subject(start, sites, is_known=is_known) or self._from_note(sites or self._title_sites)
 
-    def _from_subject(self, start: int, sites: frozenset[str]) -> Side | None:
-        """ "The left knee was examined. There is an effusion." The subject holds up to a label or a line's end."""
+    def _from_subject(self, start: int, sites: frozenset[str], *, is_known: bool) -> Side | None:
+        """ "The left knee was examined. There is an effusion." The subject holds up to a label or a line's end.
+
+        A lung or a kidney is the subject only of what is known already: "the nodule", and not "a nodule".
+        """
         for _ in range(_FARTHEST_SUBJECT):
             if start == 0 or _LABEL.match(self._text, start):
                 return None
@@ -105,8 +112,10 @@ class DistantSides:
                 return None
             cues, its_sites = self._sentence_at(earlier)
             if cues:
-                is_one_place = all(cue.side == cues[0].side and are_near(cue.sites, sites) for cue in cues)
-                is_a_subject = cues[0].side != "bilateral" and any(map(is_paired, cues[0].sites))
+                is_one_place = all(
+                    cue.side == cues[0].side != "bilateral" and are_near(cue.sites, sites) for cue in cues
+                )
+                is_a_subject = any(map(is_paired if is_known else _is_one_at_a_time, cues[0].sites))
                 is_alone = all(are_near(frozenset([site]), cues[0].sites) for site in its_sites)
                 return cues[0].side if is_one_place and is_a_subject and is_alone else None
             if not are_near(its_sites, sites):
@@ -128,12 +137,7 @@ class DistantSides:
     @cached_property
     def _title_sites(self) -> frozenset[str]:
         """What a report is of, where its title has a side: "PROCEDURE: Right knee arthroscopy"."""
-        for start, cue in self._cues[:1]:
-            line = self._text.rfind("\n", 0, start) + 1
-            label = _LABEL.match(self._text, line)
-            if label and _TITLE.match(label[0]):
-                return cue.sites
-        return frozenset()
+        return next((cue.sites for start, cue in self._cues[:1] if _TITLE.match(self._text, start)), frozenset())
 
     @cached_property
     def _cues(self) -> list[tuple[int, SideCue]]:
@@ -194,13 +198,18 @@ def _from_sentence(sentence: Sentence, mention: range, sites: frozenset[str], cu
             continue
         if not all(are_near(frozenset([site]), cue.sites or sites) for site in sites_in(gap)):
             continue
-        if _is_told_of(sentence, cue, mention, gap) if is_before else _is_placed_by(sentence, cue, between, gap):
+        if _is_told_of(sentence, cue, mention, sites, gap) if is_before else _is_placed_by(sentence, cue, between, gap):
             return cue.side
     return None
 
 
-def _is_told_of(sentence: Sentence, cue: SideCue, mention: range, gap: str) -> bool:
+def _is_told_of(sentence: Sentence, cue: SideCue, mention: range, sites: frozenset[str], gap: str) -> bool:
     """ "Films of the left knee show arthritis" tells of the knee. "Left knee surgery, arthritis" is a list."""
+    is_of_a_pain = sentence.word(cue.words.stop - 1) == "pain" and cue.sites
+    if _EXPLAINS_IT.match(gap) or (
+        is_of_a_pain and sites and gap in (", ", "and ")
+    ):  # "left flank pain, ureteral stone"
+        return True
     link = _TELLS_OF_IT.search(gap)
     if link is None:
         return not _NEW_ITEM.search(gap) and cue.words.stop >= sentence.phrase_start(mention.start) - 1
@@ -213,4 +222,5 @@ def _is_placed_by(sentence: Sentence, cue: SideCue, between: range, gap: str) ->
     last -= sentence.word(last) in ARTICLES
     is_placing = sentence.word(last) in _PLACING or sentence.word(cue.words.start) == "bilaterally"
     is_anothers = sentence.mention_at(cue.words.stop - 1) or sentence.mention_at(cue.words.stop)
-    return is_placing and not is_anothers and len(between) <= _FARTHEST_AFTER and not _NEW_ITEM.search(gap)
+    farthest = _FARTHEST_SHARED if is_anothers else _FARTHEST_AFTER
+    return is_placing and len(between) <= farthest and not _NEW_ITEM.search(gap)

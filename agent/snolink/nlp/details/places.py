@@ -23,7 +23,9 @@ _LOCAL = (PLACEABLE | LESIONS | stem_set(
     osteophyte carcinoma adenocarcinoma opacity infiltrate consolidation atelectasis pneumothorax crackle rale wheeze
     wheezing rhonchi hydronephrosis plaque tendinitis tendinosis tendinopathy bursitis synovitis chondromalacia
     swell swollen injured broke fractured torn hurt numb weak dilated wart blister bite
-    degenerative induration fluctuance laxity narrowing bulging red fibroadenoma thrombosis"""
+    degenerative induration fluctuance laxity narrowing bulging red fibroadenoma thrombosis
+    range rom edematous erythematous papule guarding wasting impingement radiculopathy dvt arthritic arthropathy
+    clumsy cramps opacification hydroureter"""
 )) - stem_set("anemia headache cough")  # fmt: skip
 """Findings that take their place from a neighbour: "left knee pain and swelling"."""
 _SYMPTOMS = word_set(

@@ -18,7 +18,8 @@ _BEFORE_A_SIDE = ARTICLES | word_set("of in on at to with for from post s/p : , 
 """After other words, "left" without a site is a verb: "the cuff left petechiae"."""
 _NO_PLACE = re.compile(r"(?:left|right) (?:lateral |side )?(?:decubitus|position|tilt|down|up|alone|open|intact)\b")
 LIMBS = ("upper limb", "lower limb")
-_EVERYWHERE = frozenset(["bone", "joint", "muscle", "skin", "nail", "limb", "digit"])
+_REGIONS = ({"flank", "kidney", "ureter"}, {"chest", "lung", "pleura"})
+_EVERYWHERE = frozenset(["bone", "bone marrow", "joint", "muscle", "skin", "nail", "limb", "digit"])
 _UNSPOKEN_SITES = {
     "shoulder": "rotator|acromi|glenohum|supraspin|infraspin|subscap|biceps|slap",
     "elbow": "epicondyl|olecranon|cubital",
@@ -90,5 +91,7 @@ def limb_of(site: str) -> str | None:
 
 def are_near(ones: frozenset[str], others: frozenset[str]) -> bool:
     """Unless both say where, and differ. One limb is one place: a film of the wrist shows a fracture of the radius."""
+    if any(ones & region and others & region for region in _REGIONS):
+        return True
     limbs = {limb_of(site) for site in ones} - {None}
     return not body_sites.are_apart(set(ones), set(others)) or any(limb_of(site) in limbs for site in others)
