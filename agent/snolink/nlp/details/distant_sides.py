@@ -70,7 +70,7 @@ _LABEL = re.compile(r"[A-Za-z][\w/&' -]{0,35}:")
 _TITLE = re.compile(
     r"(?i)[\w -]{0,20}(?:procedure|operation|exam|study|diagnos[ie]s|specimen|chief complaint|cc)[\w ()]{0,15}:"
 )
-_ONE_AT_A_TIME = frozenset(["eye", "ear", "breast", "ureter", "testis", "ovary", "groin"])
+_ONE_AT_A_TIME = frozenset(["eye", "ear", "breast", "testis", "ovary", "groin"])
 """With the limbs, the parts that a note takes up one side at a time. Lungs and kidneys fail as a pair."""
 
 
