@@ -7,6 +7,8 @@ from collections import defaultdict
 from dataclasses import dataclass
 from pathlib import Path
 
+from snolink.export.rows import Row, row_of
+
 SNOLINK = Path(sys.executable).with_name("snolink")
 CHARTED = {"present", "possible", "historical"}
 
@@ -20,14 +22,17 @@ class Standing:
     assertion: str
     is_active: bool
     evidence: list[tuple[int, int]]
+    row: Row
+    """As `snolink export` gives it."""
 
     def touches(self, start: int, end: int) -> bool:
         return any(first < end and start < last for first, last in self.evidence)
 
 
-def standing_conditions(texts: list[str], flags: list[str]) -> list[list[Standing]]:
+def standing_conditions(texts: list[str], flags: list[str], date: str | None = None) -> list[list[Standing]]:
     """Those of each text, linked as the only note of its patient. `flags` go to `snolink link`."""
-    notes = "".join(json.dumps({"id": str(n), "patient": str(n), "text": text}) + "\n" for n, text in enumerate(texts))
+    fields = ({"id": str(n), "patient": str(n), "text": text} for n, text in enumerate(texts))
+    notes = "".join(json.dumps(note | {"date": date} if date else note) + "\n" for note in fields)
     done = subprocess.run([SNOLINK, "link", *flags, "-"], input=notes.encode(), stdout=subprocess.PIPE, check=True)
     latest = {resource["id"]: resource for resource in map(json.loads, done.stdout.splitlines())}
     by_patient = defaultdict(list)
@@ -49,7 +54,7 @@ def _standing(condition: dict) -> Standing:
             evidence.append((parts["offset"], parts["offset"] + parts["length"]))
     coding = condition["code"]["coding"][0]
     is_active = _code(condition, "clinicalStatus") == "active"
-    return Standing(coding["code"], coding["display"], assertion, is_active, evidence)
+    return Standing(coding["code"], coding["display"], assertion, is_active, evidence, row_of(condition))
 
 
 def _code(condition: dict, field: str) -> str | None:
