@@ -3,9 +3,11 @@
 import time
 
 import pytest
+from kafka import TopicPartition
 
+from snolink.daemon.remarks import Remarks
+from snolink.kafka.records import GroupOffset
 from snolink.pulse import pulse
-from support.daemon import gist, link
 from support.hl7 import mdm
 from support.site import Killed, Site, message
 
@@ -105,13 +107,21 @@ def test_a_note_that_outlasts_every_timeout_keeps_the_agent_alive_and_in_its_gro
 
 
 def test_a_rolling_restart_amid_a_long_note_does_not_make_it_a_killer(bus, unhurried):
-    note = mdm("Has gout. " + "She walks the dog every day. " * 2400, document="LONG", patient="P1")
+    def start():
+        return bus.start("--session-timeout", 10, prelude=unhurried + slowly(0.2))
+
+    def remarks():
+        with bus.broker.admin() as admin:
+            at = admin.list_group_offsets(bus.group)[bus.group][TopicPartition(bus.input, 0)]
+        return Remarks.of(GroupOffset(at.offset, at.metadata))
+
+    note = mdm("Has gout. " + "She walks the dog every day. " * 9000, document="LONG", patient="P1")
     bus.send(note, partition=0)
-    for _ in range(2):
-        agent = bus.start(prelude=unhurried + slowly(0.2))
-        agent.until(lambda agent=agent: agent.events("passage"), "it links")
-        assert agent.stop() == 0
-        assert agent.events("stopped")[0]["finished"]
-    bus.start()
-    bus.settle()
-    assert (list(map(gist, bus.published())), bus.dead_letters()) == (list(map(gist, link([note]))), [])
+    old = start()
+    old.until(lambda: old.events("passage"), "it links")
+    new = start().ready()  # the group does not wait for the note
+    assert old.stop() == 0
+    new.until(lambda: len(new.events("assigned")[-1]["partitions"]) == 6 and new.events("passage"), "it links")
+    assert new.stop() == 0
+    assert [(each.events("outage"), each.events("stopped")[0]["finished"]) for each in (old, new)] == [([], True)] * 2
+    assert (remarks().linking, remarks().killers) == (None, [])
