@@ -9,8 +9,12 @@ from snolink.text.tokens import LINE, PARAGRAPH, Tokens, tokenize
 from snolink.text.words import stem
 
 _NEAR, _FAR = 10, 60
-_NEAR_ODDS, _FAR_ODDS, _SPELLED_OUT_ODDS, _HEADING_ODDS = 4.0, 1.6, 3.0, 30.0
-_FINDING_SECTION_ODDS = 5.0
+"""In tokens, to either side."""
+# By how much each sign multiplies the odds of a sense.
+_NEAR_ODDS, _FAR_ODDS = 4.0, 1.6  # for each of its cues
+_SPELLED_OUT_ODDS = 3.0  # the note also has its words in full
+_HEADING_ODDS = 30.0  # it is no finding, and stands as a heading does: "PE:"
+_FINDING_SECTION_ODDS = 5.0  # it is a finding, in a section that lists findings
 _FINDING_SECTIONS = ("past_history", "family_history", "problem_list", "review_of_systems")
 
 
@@ -19,6 +23,7 @@ class Sense:
     meanings: tuple[str, ...]
     """Several for a shorthand that lists findings (n/v/d); none for the ordinary word (ALL, AS)."""
     share: float = 1.0
+    """How often the abbreviation has this sense, before any context."""
     cues: frozenset[str] = frozenset()
     """Stems that tend to stand near this sense."""
     is_finding: bool = True
@@ -54,9 +59,9 @@ class Abbreviations:
 
     def _is_in_name(self, words: list[str], index: int) -> bool:
         """Whether its neighbours make a name with it as it stands: "ST depression", "anti-GBM disease"."""
-        is_hyphenated = "-" in (words[index - 1], *words[index + 1 : index + 2])
+        hyphens = 1 if "-" in (words[index - 1], *words[index + 1 : index + 2]) else 0
         return any(
-            _stems_around(words, index, reach=len(others) + is_hyphenated).issuperset(others)
+            _stems_around(words, index, reach=len(others) + hyphens).issuperset(others)
             for others in self.names.get(stem(words[index]), ())
         )
 
@@ -71,11 +76,13 @@ class Abbreviations:
         is_heading = opens_a_sentence and words[index + 1 : index + 2] == [":"]
         weights = []
         for sense in senses:
-            weight = sense.share * _NEAR_ODDS ** len(sense.cues & near) * _FAR_ODDS ** len(sense.cues & (far - near))
-            if not sense.meanings:
+            if sense.meanings:
+                near_cues, far_cues = len(sense.cues & near), len(sense.cues & (far - near))
+                weight = sense.share * _NEAR_ODDS**near_cues * _FAR_ODDS**far_cues
+                if " " in sense.meanings[0] and far.issuperset(map(stem, sense.meanings[0].split())):
+                    weight *= _SPELLED_OUT_ODDS
+            else:
                 weight = _ordinary_word_weight(words, index)
-            elif " " in sense.meanings[0] and far.issuperset(map(stem, sense.meanings[0].split())):
-                weight *= _SPELLED_OUT_ODDS
             if sense.is_finding and section in _FINDING_SECTIONS:
                 weight *= _FINDING_SECTION_ODDS
             if is_heading and not sense.is_finding:
@@ -109,12 +116,13 @@ def _ordinary_word_weight(words: list[str], index: int) -> float:
     around = [word for word in words[max(index - 4, 0) : index + 5] if word.isalpha()]
     if any(word.islower() for word in around):
         return 0.05
+    # Among capitals, "HISTORY OF ALL." is the disease and "ALL WELL" is not.
     ends_an_item = not "".join(words[index + 1 : index + 2]).isalnum()
     return 0.5 if ends_an_item else 20.0
 
 
 def _write_out(sense: Sense, probability: float, short: str, start: int, target: Tokens) -> None:
-    """Each member of n/v/d gets the offsets of its own letter."""
+    """Appends the words of the sense to `target`. Each member of n/v/d gets the offsets of its own letter."""
     members = [member.span() for member in re.finditer(r"[^/&]+", short)]
     if len(members) != len(sense.meanings):
         members = [(0, len(short))] * len(sense.meanings)

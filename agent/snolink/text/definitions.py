@@ -5,6 +5,7 @@ import re
 _BRACKETED = re.compile(r"\( ?([A-Za-z][A-Za-z0-9-]{1,9}) ?[);,]")
 _CLAUSE_BREAK = re.compile(r"[()\[\]:;.,]|\n\s*\n")
 _REACH = 120
+"""So many characters before the bracket may hold the long form."""
 
 
 def find_definitions(text: str) -> dict[str, str]:

@@ -27,4 +27,4 @@ def foreign_language(text: str) -> str | None:
     percents: dict[str, int] = {name: percent for name, _, percent, _ in languages if name != "Unknown"}
     if not is_reliable or not percents or percents.get("ENGLISH", 0) >= _LEAST_ENGLISH_PERCENT:
         return None
-    return max(percents, key=percents.__getitem__).title()
+    return max(percents, key=lambda name: percents[name]).title()

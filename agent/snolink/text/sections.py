@@ -1,16 +1,23 @@
-"""The sections of a note, found by their headings."""
+"""The sections of a note, found by their headings.
+
+A section is "run-in" if its text begins on its heading's line: "PMH: gout".
+"""
 
 import re
 from bisect import bisect_right
 from dataclasses import dataclass
 
 from snolink.text.headings import Heading, HeadingFinder
+from snolink.text.lines import WIDEST_WRAP, has_blank_line, split_lines
 from snolink.text.word_lists import WordLists
 
-_NOTHING = re.compile(r"\W*(?:nil|none|nkd?a|no known (?:drug )?allergies|non-?contributory|unknown|nad)\W*$", re.I)
-_NOTHING_SAID = re.compile(r"[:\s-]{1,4}(?:nil|none|nkda|non-?contributory)(?: \w+){0,2}\. ", re.I)
+_SAYS_NONE = re.compile(r"\W*(?:nil|none|nkd?a|no known (?:drug )?allergies|non-?contributory|unknown|nad)\W*$", re.I)
+_OPENS_WITH_NONE = re.compile(r"[:\s-]{1,4}(?:nil|none|nkda|non-?contributory)(?: \w+){0,2}\. ", re.I)
+"""After a heading: "PMH: none of note. Fell today"."""
 _LIST_GOES_ON = re.compile(r"[ \t]+\S|[-*•(]|\d[.)]|[a-z]++(?!:|/e\b)")
+"""A line that is indented, bulleted or numbered, or begins in lower case without being a label."""
 _REACTION = re.compile(r"[\w/]{3,20}(?: \w+)?(?: [-–] | ?\(|: | causes? )[^.]{0,40}\.?\s*$")
+"""A line of a list of allergies: "Penicillin - rash", "codeine causes nausea"."""
 _NARRATIVE = re.compile(
     r"(?:[\r\n]|\. +)((?:(?:(?P<pronoun>s?he)|(?:the )?patient|pt|this [\w -]{5,30}) (?:now |was |is )?)?"
     r"(?:present(?:s|ed|ing)|comes in|came in|attend(?:s|ed)|arrived|admitted (?:today|with|from)|brought in|biba|"
@@ -18,19 +25,23 @@ _NARRATIVE = re.compile(
     r"(?:physical )?exam\w*|vitals|in the ed)\b",
     re.I,
 )
-_LONGEST_WRAPPED_LINE = 135
+"""The start of a sentence about today's visit."""
+_SHORTEST_WRAPPED_LINE, _LONGEST_FAMILY_ITEM = 50, 30
 
-# Their meaning overrides the plain reading of all that they hold, so they must not outlast their content.
 _BACKGROUND = frozenset(
     {"past_history", "family_history", "family_social_history", "allergies", "immunizations", "resolved_problems"}
 )
+"""These also end where the note turns to today."""
 _BOUNDED = _BACKGROUND | {"consent", "risks", "return_precautions", "differential"}
-# These go on after a one-line section, such as "DDx: ...", inside them.
+"""These change the meaning of all that they hold, so they end with their content, even before the next heading."""
 _RESUMED = frozenset({"plan", "assessment", "course", "instructions"})
+"""These go on after a one-line section, such as "DDx: ...", inside them."""
 
 
 @dataclass(frozen=True, slots=True)
 class Sections:
+    """Section `i` begins at `starts[i]` and is of `kinds[i]`. The first begins at 0, and None is no known kind."""
+
     starts: list[int]
     kinds: list[str | None]
     heading_starts: list[int]
@@ -66,7 +77,7 @@ def find_sections(text: str, lists: WordLists) -> Sections:
     """A heading stands alone on its line or before a colon or dash; the same words in a sentence open nothing."""
     builder = _SectionBuilder(text, lists.heading_finder)
     offset = 0
-    for line in text.replace("\r", "\n").split("\n"):
+    for line in split_lines(text):
         if line and not line.isspace():
             builder.read_line(offset, line)
         offset += len(line) + 1
@@ -74,28 +85,28 @@ def find_sections(text: str, lists: WordLists) -> Sections:
 
 
 class _SectionBuilder:
+    """Reads a note line by line, and keeps track of the section that is open."""
+
     def __init__(self, text: str, headings: HeadingFinder) -> None:
-        self._headings = headings
+        self._text, self._headings = text, headings
         self.sections = Sections([0], [None], [], [])
-        self._text = text
         self._kind: str | None = None
         self._outer: str | None = None
-        self._run_in = False
-        """The section's text began on its heading's line."""
+        """The kind that goes on when the open section ends without a new heading."""
+        self._is_run_in = False
         self._last_line, self._last_end = "", 0
+        """The latest line, without any heading of a section, and where it ends."""
 
     def read_line(self, offset: int, line: str) -> None:
-        if self._kind in _BOUNDED and self._run_in and self._run_in_ends(self._text[self._last_end : offset], line):
+        if self._kind in _BOUNDED and self._is_run_in and self._run_in_ends(self._text[self._last_end : offset], line):
             self._begin(offset, self._outer)
         self._last_line, self._last_end = line, offset + len(line)
         position = offset
         for heading in self._headings.find(offset, line):
-            if self._kind in _BACKGROUND:
-                self._leave_at_narrative(position, heading.start)
+            self._end_background(position, heading.start)
             self._read_heading(heading)
             position = heading.end
-        if self._kind in _BACKGROUND:
-            self._leave_at_narrative(position, self._last_end)
+        self._end_background(position, self._last_end)
 
     def _begin(self, offset: int, kind: str | None) -> None:
         self.sections.starts.append(offset)
@@ -103,22 +114,26 @@ class _SectionBuilder:
         self._kind = kind
 
     def _read_heading(self, heading: Heading) -> None:
-        if heading.kind not in (None, "member"):
+        if heading.opens_section or heading.kind == "label":
             self.sections.heading_starts.append(heading.start)
             self.sections.heading_ends.append(heading.end)
-        if heading.kind not in (None, "member", "label"):
-            self._run_in = not heading.alone
-            if heading.kind not in _BOUNDED or heading.alone:
+        if heading.opens_section:
+            self._is_run_in = not heading.alone
+            is_an_aside = heading.kind in _BOUNDED and self._is_run_in
+            if not is_an_aside:
                 self._outer = heading.kind if heading.kind in _RESUMED else None
             self._begin(heading.start, heading.kind)
-            self._last_line = self._text[heading.end : min(self._last_end, heading.end + _LONGEST_WRAPPED_LINE + 1)]
-        elif self._kind in _BOUNDED and self._leaves(heading):
+            # No more is copied than shows whether it wraps: one line may hold a whole note.
+            self._last_line = self._text[heading.end : min(self._last_end, heading.end + WIDEST_WRAP + 1)]
+        elif self._kind in _BOUNDED and self._ends_section(heading):
             self._begin(heading.start, self._outer)
 
-    def _leave_at_narrative(self, start: int, end: int) -> None:
-        """A note may turn to today without a heading: "PMH: gout. Presented with a cough"."""
-        if self._run_in and (nothing := _NOTHING_SAID.match(self._text, start, end)):
-            self._begin(nothing.end(), self._outer)
+    def _end_background(self, start: int, end: int) -> None:
+        """Ends such a section if this text turns to today without a heading: "PMH: gout. Presented with a cough"."""
+        if self._kind not in _BACKGROUND:
+            return
+        if self._is_run_in and (none := _OPENS_WITH_NONE.match(self._text, start, end)):
+            self._begin(none.end(), self._outer)
             return
         found = _NARRATIVE.search(self._text, max(0, start - 1), end)
         # In a family history, "he presented" and "now" go on about a relative.
@@ -126,35 +141,39 @@ class _SectionBuilder:
             self._begin(max(start, found.start(1)), self._outer)
 
     def _run_in_ends(self, gap: str, line: str) -> bool:
+        """Whether the open run-in section ends before this line. `gap` is the space between it and the last."""
         last = self._last_line.rstrip()
-        if gap.count("\n") > 1 or gap.count("\r") > 1 or _NOTHING.match(last):
+        if has_blank_line(gap) or _SAYS_NONE.match(last):
             return True
         if _LIST_GOES_ON.match(line) or last.endswith((",", ";", ":", " and", " or")):
             return False
         if self._kind == "allergies":
             return not _REACTION.match(line)
-        wrapped = not last.endswith(".") and 50 <= len(last) <= _LONGEST_WRAPPED_LINE
-        return not wrapped and (self._kind != "family_history" or len(line) > 30 or ":" in line)
+        is_wrapped = not last.endswith(".") and _SHORTEST_WRAPPED_LINE <= len(last) <= WIDEST_WRAP
+        is_family_item = self._kind == "family_history" and len(line) <= _LONGEST_FAMILY_ITEM and ":" not in line
+        return not (is_wrapped or is_family_item)
 
-    def _leaves(self, heading: Heading) -> bool:
+    def _ends_section(self, heading: Heading) -> bool:
         """Whether a label or unknown title ends the section. "Diabetes: mother" and "Penicillin: rash" do not."""
-        text, kind = self._text, self._kind
-        title = text[heading.start : heading.end]
+        title = self._text[heading.start : heading.end]
         if heading.kind == "member" or title.lower().startswith("reaction"):
             return False
-        if "#" in text[max(0, heading.start - 2) : heading.start]:
-            return kind != "past_history" or self._run_in
+        # A full past history is often ordered by problem ("# Gout:") or by body system.
+        is_full_history = self._kind == "past_history" and not self._is_run_in
+        if "#" in self._text[max(0, heading.start - 2) : heading.start]:
+            return not is_full_history
         if heading.kind == "label" or self._headings.is_body_system(title):
-            # A full past history is often ordered by body system.
-            return kind != "risks" and (kind != "past_history" or self._run_in)
-        return (heading.alone or (kind != "past_history" and title.count(" ") > 1)) and self._stands_apart(heading)
+            return not is_full_history and self._kind != "risks"
+        # Outside a past history, three words before a colon are more likely a title than an item.
+        may_be_a_title = heading.alone or (self._kind != "past_history" and title.count(" ") > 1)
+        return may_be_a_title and self._stands_apart(heading)
 
     def _stands_apart(self, heading: Heading) -> bool:
         """An unknown title follows a blank line, and is not the first thing under the heading before it."""
-        text, kind = self._text, self._kind
-        before = text[max(0, heading.start - 200) : heading.start].replace("\r\n", "\n").replace("\r", "\n")
+        before = self._text[max(0, heading.start - 200) : heading.start].replace("\r\n", "\n").replace("\r", "\n")
         above = before.rstrip()
-        if before[len(above) :].count("\n") < 2 or self._headings.kind_of(above.rpartition("\n")[2]) == kind:
+        gap, line_above = before[len(above) :], above.rpartition("\n")[2]
+        if not has_blank_line(gap) or self._headings.kind_of(line_above) == self._kind:
             return False
         # Among capitals, a line in capitals is no sign of a title.
-        return text[heading.end : heading.end + 1] == ":" or not above[-40:].isupper()
+        return self._text.startswith(":", heading.end) or not above[-40:].isupper()

@@ -5,24 +5,38 @@ from bisect import bisect_right
 from collections import defaultdict
 from collections.abc import Sequence
 from functools import lru_cache
+from typing import NamedTuple
 
+from snolink.text.lines import WIDEST_WRAP, has_blank_line, split_lines
 from snolink.text.word_lists import WordLists
 
-# One class of characters comes first, so that the search skips quickly.
+# Each place where a sentence may end. One class of characters comes first, so that the search skips quickly.
+# An empty named group tells which kind matched; a match without one is left to `Sentences._ends_sentence`.
 _BREAK = r"""[\n\r\u2028\f.!?•|/]
-    (?: (?<=\s) \s* (?P<line>)                                 # a line break
+    (?: (?<=\s) \s* (?P<line_break>)
       | (?<=[^.]\.) {no_abbreviation}                         # a plain stop, within a line or at its end
-        (?: [ ]++ (?=\w) (?P<stop>) | [\r\n] \s*+ (?P<last>) )
+        (?: [ ]++ (?=\w) (?P<plain_stop>) | [\r\n] \s*+ (?P<stop_at_line_end>) )
       | (?<=[.!?]) ["”’')\]]* (?: [ \t\xa0]+ | (?=[\r\n]) )   # any other stop
       | (?<=[.!?]) (?=[A-Z][A-Za-z])                          # a stop that lost its space
-      | (?<=[•|]) | (?<=/)/ )"""
+      | (?<=[•|]) | (?<=/)/ )                                 # a bullet, a bar or "//" within a line"""
 _ITEM = re.compile(r"[-*•·▪◦●○■–—>#☐☑☒✓✔✗]|\d{1,2}[.)](?!\d)|\(?[a-z]\)|\[[ xX✓]?\]|\([-+ xX]\)|o[ \t]")
+"""The bullet, number or tick box that begins an item of a list."""
 _LABEL = re.compile(r"[A-Za-z][\w/&' -]{0,35}:")
 _ANSWER = re.compile(r"(?:a(?:nswer)?: *)?(?:(?:no|n|yes|y|none|denie[sd])\b|not (?:at all|any ?more)|[\[☐☒])", re.I)
+"""The answer to a question on a form. It belongs to the question's sentence."""
 _ANSWERED = re.compile(r"(?:[:=?/.-] ?|  |\t)(?:no|denie[sd])\Z", re.I)
+"""In "Fever: no" the last word is an answer, and denies nothing on the next line."""
 _FIRST_WORD = re.compile(r"\S{1,30}")
-_SHORTEST_WRAPPED_LINE = 38
-_WIDEST_WRAP = 135
+_SHORTEST_WRAPPED_LINE, _LONG_LINE = 38, 55
+_FULL_LINE = 0.8
+"""A line that the next word would bring to this share of the note's width had no room for that word."""
+
+
+class _OpenList(NamedTuple):
+    """The list that is being read."""
+
+    lead_in: tuple[int, int]
+    is_bulleted: bool
 
 
 class Sentences:
@@ -31,33 +45,14 @@ class Sentences:
     def __init__(self, text: str, section_starts: Sequence[int], lists: WordLists) -> None:
         """`section_starts` is sorted and begins with 0. No sentence or list goes on into another section."""
         self._text, self._word_kinds = text, lists.sentence_end_kinds
-        self._width = max(map(len, text.replace("\r", "\n").split("\n")))
-        self._sections = [*section_starts, len(text) + 1]
+        self._width = max(map(len, split_lines(text)))
+        self._section_starts = section_starts
         self._lead_ins: dict[int, tuple[int, int]] = {}
         """By the start of each sentence that has one."""
-        starts, line_start, lead_in, bulleted = [0], 0, None, False
-        for found in _breaks(lists).finditer(text):
-            kind, end = found.lastgroup, found.end()
-            if kind == "last" and not lead_in:
-                line_start = end  # after a stop, the line neither wraps nor leads in
-            elif kind == "last" or kind == "line":
-                start = found.start() + (kind == "last")
-                line, line_start = text[line_start:start].rstrip(), end
-                blank = end - start > 1 and (found[0].count("\n") > 1 or found[0].count("\r") > 1)
-                item = _ITEM.match(text, end) is not None
-                if not (blank or item) and self._wraps(line, end):
-                    continue
-                if line.endswith(":") or (item and not lead_in and kind == "line" and self._is_unfinished(line)):
-                    lead_in, bulleted = (starts[-1], start), item
-                elif lead_in and (not item if bulleted else (blank or _LABEL.match(text, end))):
-                    lead_in = None
-            elif not kind and not self._stops(found.start(), end):
-                continue
-            starts.append(end)
-            if lead_in:
-                self._lead_ins[end] = lead_in
-        self._starts = [*starts, len(text) + 1]
-        self._edges = sorted({*starts, *section_starts, len(text)})
+        self._own_starts = [0]
+        """Those that punctuation and line breaks give, whatever the sections."""
+        self._split(_break_pattern(lists))
+        self._edges = sorted({*self._own_starts, *section_starts, len(text)})
 
     @property
     def starts(self) -> list[int]:
@@ -72,59 +67,94 @@ class Sentences:
         """The bounds of the words, such as "Call us if you have:", that introduce the list holding `offset`."""
         if not self._lead_ins:
             return None
-        lead_in = self._lead_ins.get(self._starts[bisect_right(self._starts, offset) - 1])
-        if lead_in and self._sections[bisect_right(self._sections, offset) - 1] < lead_in[1]:
-            return lead_in
-        return None
+        sentence_start = self._own_starts[bisect_right(self._own_starts, offset) - 1]
+        section_start = self._section_starts[bisect_right(self._section_starts, offset) - 1]
+        lead_in = self._lead_ins.get(sentence_start)
+        return lead_in if lead_in and section_start < lead_in[1] else None
 
-    def _stops(self, start: int, end: int) -> bool:
+    def _split(self, breaks: re.Pattern[str]) -> None:
+        """Records the start and the lead-in of each sentence."""
+        text, line_start = self._text, 0
+        open_list: _OpenList | None = None
+        for found in breaks.finditer(text):
+            kind, next_start = found.lastgroup, found.end()
+            if kind == "stop_at_line_end" and not open_list:
+                line_start = next_start  # after a stop, the line neither wraps nor leads in
+            elif kind in ("stop_at_line_end", "line_break"):
+                line_end = found.start() if kind == "line_break" else found.start() + 1
+                line, line_start = text[line_start:line_end].rstrip(), next_start
+                blank_follows = has_blank_line(found[0])
+                item_follows = _ITEM.match(text, next_start) is not None
+                if not (blank_follows or item_follows) and self._wraps(line, next_start):
+                    continue
+                # A lead-in ends in a colon, or breaks off before the first item: "She denies".
+                if line.endswith(":") or (item_follows and not open_list and self._is_unfinished(line)):
+                    open_list = _OpenList(lead_in=(self._own_starts[-1], line_end), is_bulleted=item_follows)
+                elif open_list:
+                    # Bullets show how far their list goes. A list without them ends at a blank line or a label.
+                    is_set_apart = blank_follows or _LABEL.match(text, next_start)
+                    goes_on = item_follows if open_list.is_bulleted else not is_set_apart
+                    open_list = open_list if goes_on else None
+            elif kind != "plain_stop" and not self._ends_sentence(found.start(), next_start):
+                continue
+            self._own_starts.append(next_start)
+            if open_list:
+                self._lead_ins[next_start] = open_list.lead_in
+
+    def _ends_sentence(self, mark: int, next_start: int) -> bool:
+        """Whether the punctuation at the offset `mark` does."""
         text = self._text
-        if text[start] == "?":
+        if text[mark] == "?":
             # A question mark also marks doubt ("Imp: ? gout"), or precedes the answer on a form ("Fever? No").
-            asked = text[start - 1 : start].isalpha() and text[end - 1].isspace()
-            return asked and not _ANSWER.match(text, end)
-        if text[start] == "|":
-            return not _ANSWER.match(text, end + (text[end : end + 1] == " "))
-        if text[start] != ".":
+            is_question = text[mark - 1 : mark].isalpha() and text[next_start - 1].isspace()
+            return is_question and not _ANSWER.match(text, next_start)
+        if text[mark] == "|":  # "Fever | No"
+            next_cell = next_start + 1 if text.startswith(" ", next_start) else next_start
+            return not _ANSWER.match(text, next_cell)
+        if text[mark] != ".":
             return True
-        if text[start - 1 : start] == ".":  # the dotted line between a question and its answer
-            return not _ANSWER.match(text, end)
-        kind = self._word_kinds.get(_last_word(text[max(0, start - 8) : start]))
-        return kind != "abbreviation" and not (kind == "short" and text[end : end + 1].islower())
+        if text[mark - 1 : mark] == ".":  # the dotted line between a question and its answer
+            return not _ANSWER.match(text, next_start)
+        kind = self._word_kinds.get(_last_word(text[max(0, mark - 8) : mark]))
+        return kind != "abbreviation" and not (kind == "short" and text[next_start : next_start + 1].islower())
 
     def _wraps(self, line: str, next_start: int) -> bool:
         """Whether the sentence that ends `line` goes on at `next_start`."""
-        word = _FIRST_WORD.match(self._text, next_start)
-        if not word or line.endswith((".", ":", "!")):
+        found = _FIRST_WORD.match(self._text, next_start)
+        if not found or line.endswith((".", ":", "!")):
             return False
         if line.endswith("?"):
             return _ANSWER.match(self._text, next_start) is not None
-        labelled = _LABEL.match(self._text, next_start)
-        if labelled and not word[0].islower():
+        next_word, label_follows = found[0], _LABEL.match(self._text, next_start)
+        if label_follows and not next_word.islower():
             return False
         if self._is_unfinished(line):
-            return len(line) > 3 or not word[0].istitle()
-        if word[0].lower() in ("or", "and", "nor", "of"):
+            return len(line) > 3 or not next_word.istitle()  # "No" alone, above a new sentence, is an answer
+        if next_word.lower() in ("or", "and", "nor", "of"):
             return True
-        if len(line) < _SHORTEST_WRAPPED_LINE or (labelled and word[0].endswith(":")):
+        if len(line) < _SHORTEST_WRAPPED_LINE or (label_follows and next_word.endswith(":")):
             return False
-        full = len(line) + len(word[0]) >= 0.8 * self._width and self._width <= _WIDEST_WRAP
-        if word[0][0].islower():
-            return full or 55 <= len(line) <= _WIDEST_WRAP
-        return full and len(line) >= 55 and not (word[0][0].isupper() and word[0][1:2].islower())
+        # The words do not tell, so the length of the line must.
+        is_full = len(line) + len(next_word) >= _FULL_LINE * self._width and self._width <= WIDEST_WRAP
+        if next_word[0].islower():
+            return is_full or _LONG_LINE <= len(line) <= WIDEST_WRAP
+        is_capitalised = next_word[0].isupper() and next_word[1:2].islower()
+        return is_full and len(line) >= _LONG_LINE and not is_capitalised
 
     def _is_unfinished(self, line: str) -> bool:
+        """Whether it ends as no sentence does: in a comma, or in a word such as "of" or "denies"."""
         if line.endswith((",", "/", "&", "(")):
             return True
         return self._word_kinds.get(_last_word(line[-12:])) == "unfinished" and not _ANSWERED.search(line[-8:])
 
 
 def _last_word(text: str) -> str:
-    return text.rpartition("\n")[2].rpartition("\r")[2].rpartition(" ")[2].lstrip("(").lower()
+    return split_lines(text)[-1].rpartition(" ")[2].lstrip("(").lower()
 
 
 @lru_cache(maxsize=4)
-def _breaks(lists: WordLists) -> re.Pattern[str]:
+def _break_pattern(lists: WordLists) -> re.Pattern[str]:
+    """`_BREAK`, with the abbreviations after which a stop is not plain."""
     # A look behind has one width, so there is one for each length of abbreviation.
     by_length = defaultdict(list)
     for word, kind in lists.sentence_end_kinds.items():

@@ -19,5 +19,9 @@ class WordLists:
 
     @cached_property
     def sentence_end_kinds(self) -> dict[str, str]:
-        """By the word: `abbreviation`, `short` or `unfinished`."""
+        """By the word, what it does at the end of a sentence or line.
+
+        A stop after an `abbreviation` ends nothing, nor does one after a `short` word if lower case follows.
+        A line whose last word is `unfinished` goes on in the next.
+        """
         return {word: kind for kind, words in self.sentence_ends.items() for word in words}

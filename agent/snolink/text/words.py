@@ -23,6 +23,7 @@ _BRITISH = re.compile(
 """The letter that British spelling adds."""
 _PLURALS = (("ies", "y"), ("sses", "ss"), ("shes", "sh"), ("xes", "x"), ("oses", "osis"), ("ae", "a"))
 _IRREGULAR = {
+    # Plurals that no rule covers, Roman numerals, and names of diseases that only look like plurals.
     "feet": "foot", "teeth": "tooth", "calves": "calf", "nevi": "nevus", "emboli": "embolus", "thrombi": "thrombus",
     "calculi": "calculus", "metastases": "metastasis", "diverticula": "diverticulum", "noses": "nose", "doses": "dose",
     "stitches": "stitch", "twitches": "twitch", "patches": "patch", "arches": "arch", "scratches": "scratch",
@@ -68,6 +69,11 @@ def stem(word: str) -> str:
     return word if word.endswith(("ss", "us", "is")) else word.removesuffix("s")
 
 
+def root(stemmed: str) -> str:
+    """For a loose comparison of words: five letters let "dilated" meet "dilation"."""
+    return stemmed[:5]
+
+
 def content_words(text: str) -> Stems:
     """The stems of a name or span, in order."""
     return tuple(word for word in map(stem, _WORD.findall(text)) if word not in FILLERS)
@@ -84,15 +90,17 @@ def names_a_chamber(word: str, following: str) -> bool:
 
 
 def without_qualifiers(stems: Sequence[str], qualifiers: frozenset[str] = QUALIFIERS) -> Stems:
+    """ "Severe left knee pain" becomes "knee pain". The "left" of "left ventricle" stays."""
     pairs = pairwise([*stems, ""])
     return tuple(word for word, following in pairs if word not in qualifiers or names_a_chamber(word, following))
 
 
 @lru_cache(maxsize=1 << 17)
 def word_key(stemmed: str) -> int:
+    """A hash of 56 bits, so that the sum for any name fits in 64."""
     return int.from_bytes(hashlib.blake2b(stemmed.encode(errors="replace"), digest_size=7).digest())
 
 
 def bag_key(words: Iterable[str]) -> int:
     """Equal for the same stems in any order. Being a sum, it can be slid over a note."""
-    return sum(map(word_key, words)) & (1 << 64) - 1
+    return sum(map(word_key, words)) % 2**64
