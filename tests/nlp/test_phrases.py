@@ -6,7 +6,8 @@ import numpy as np
 import pytest
 
 from snolink.nlp.detection.finder import SpanFinder
-from snolink.nlp.linking.backoff import adds_a_site, broader_name, is_elsewhere
+from snolink.nlp.linking.fallback import broader_name
+from snolink.nlp.linking.site_checks import adds_a_site, is_elsewhere
 from snolink.terminology.names import Kind
 from snolink.text.words import bag_key, content_words
 from snolink_training.terminology.assembly import assemble

@@ -3,7 +3,7 @@ import math
 import pytest
 
 from snolink.nlp.linking.features import FEATURES, Features
-from snolink.nlp.linking.ranking import Candidates, Ranker, held_to_the_phrase
+from snolink.nlp.linking.ranking import Candidates, Ranker, corrected_by_rules
 from snolink.terminology.concepts import Concepts
 
 ULCER, MOUTH_ULCER, RASH = 1, 2, 3
@@ -42,10 +42,10 @@ def test_a_ranker_of_the_first_release_reads_its_31():
 
 def test_a_guessed_site_yields_to_the_candidate_above_it():
     candidates = Candidates([MOUTH_ULCER, ULCER], [features(adds_a_site=True), features()])
-    assert held_to_the_phrase(CONCEPTS, candidates, [0.8, 0.1]) == pytest.approx([0.16, 0.74])
+    assert corrected_by_rules(CONCEPTS, candidates, [0.8, 0.1]) == pytest.approx([0.16, 0.74])
 
 
 def test_the_fallback_takes_over_from_a_doubtful_rival_only():
     candidates = Candidates([RASH, ULCER], [features(), features(is_fallback=True)])
-    assert held_to_the_phrase(CONCEPTS, candidates, [0.3, 0.1])[1] > 0.85
-    assert held_to_the_phrase(CONCEPTS, candidates, [0.7, 0.1]) == [0.7, 0.1]
+    assert corrected_by_rules(CONCEPTS, candidates, [0.3, 0.1])[1] > 0.85
+    assert corrected_by_rules(CONCEPTS, candidates, [0.7, 0.1]) == [0.7, 0.1]

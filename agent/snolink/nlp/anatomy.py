@@ -28,6 +28,7 @@ POSITIONS = stem_set(
     """anterior posterior medial lateral distal proximal superior inferior middle mid index ring great big little first
     second third fourth fifth bridge tip base aspect area region length width cm mm"""
 )
+"""Words that say where in a site a finding is, or how large. They change no concept."""
 PLACEABLE = stem_set(
     """pain painful ache aching sore soreness discomfort tender tenderness swelling swollen edema effusion stiffness
     stiff weakness numbness distended distension distention mass lump nodule cyst discharge drainage congestion

@@ -18,8 +18,10 @@ class Published(NamedTuple):
 def back_off(steps: Sequence[Step], context: Context, min_confidence: float) -> Published | None:
     """The deepest step at which the whole statement reaches `min_confidence`, and whether its status does too."""
     # A denial never widens: "no gastric hemorrhage" refutes no ancestor.
-    for step in steps[-1:] if context.assertion is Assertion.ABSENT else reversed(steps):
+    deepest_first = steps[-1:] if context.assertion is Assertion.ABSENT else steps[::-1]
+    may_be_over = context.assertion is Assertion.PRESENT and context.status_probability < SURELY_CURRENT
+    for step in deepest_first:
         if step.publishable and step.confidence * context.statement_probability >= min_confidence:
-            is_in_doubt = context.assertion is Assertion.PRESENT and context.status_probability < SURELY_CURRENT
-            return Published(step, not is_in_doubt and step.confidence * context.status_probability >= min_confidence)
+            status_is_sure = not may_be_over and step.confidence * context.status_probability >= min_confidence
+            return Published(step, status_is_sure)
     return None

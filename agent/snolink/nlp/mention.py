@@ -61,9 +61,8 @@ class Mention:
     @property
     def resource_confidence(self) -> float:
         """The probability that all that a resource made of this mention says is true."""
-        return round(
-            self.confidence * (self.status_confidence if self.status_is_sure else self.statement_confidence), 4
-        )
+        of_assertion = self.status_confidence if self.status_is_sure else self.statement_confidence
+        return round(self.confidence * of_assertion, 4)
 
     def as_dict(self) -> dict[str, Any]:
         """The mention as `--format mentions` prints it."""

@@ -11,6 +11,7 @@ LONGEST_PASSAGE = 40_000
 _MARGIN = 600
 """So many characters on either side are read as context."""
 _OPENING = 120
+"""So many characters of a sentence or lead-in that began before the margin are copied in front of it."""
 
 
 class Passage(NamedTuple):
@@ -25,6 +26,7 @@ class Passage(NamedTuple):
 
 
 def cut_passages(texts: Iterable[str], lists: WordLists) -> Iterator[Passage]:
+    """A short note is one passage. Those of a long note overlap, but each character is only one passage's own."""
     for note, text in enumerate(texts):
         sections = find_sections(text, lists)
         if len(text) <= LONGEST_PASSAGE:

@@ -1,4 +1,4 @@
-"""A site's own aliases and blocked phrases, laid over what the models find."""
+"""A hospital's own aliases and blocked phrases, laid over what the models find. "Site" here is no body site."""
 
 import re
 from bisect import bisect_right
@@ -13,11 +13,13 @@ from snolink.text.tokens import tokenize
 from snolink.text.words import Stems, stem
 
 BLOCKED = -1
+"""In place of a concept, for a phrase that is to be no mention."""
 _LARGEST_FILE, _LONGEST_ABBREVIATION = 20_000_000, 5
 _BLOCK_WORDS = ("block", "blocked")
 
 
 def _key(words: Sequence[str]) -> Stems:
+    """Hyphens do not count: "post-op" is "post op"."""
     return tuple(stem(word) for word in words if word != "-")
 
 
@@ -30,9 +32,10 @@ def _phrase_key(phrase: str) -> Stems:
 class SiteAliases:
     def __init__(self, concepts: Mapping[Stems, int]) -> None:
         self._concepts = concepts
-        self._openings = {key[:length] for key in concepts for length in range(1, len(key) + 1)}
+        self._beginnings = {key[:length] for key in concepts for length in range(1, len(key) + 1)}
 
     def concept_of(self, phrase: str) -> int | None:
+        """The concept that is listed for the whole phrase, as an abbreviation or by its stems."""
         concept = self._concepts.get((phrase,), self._concepts.get(_key(tokenize(phrase).words)))
         return None if concept == BLOCKED else concept
 
@@ -52,6 +55,7 @@ class SiteAliases:
         return sorted(kept, key=lambda span: (span.start, span.end))
 
     def _find(self, text: str) -> Iterator[Span]:
+        """The listed phrases in the text, in order and without overlap."""
         tokens, first = tokenize(text), 0
         while first < len(tokens.words):
             concept, stop = self._longest_at(tokens.words, first)
@@ -64,7 +68,7 @@ class SiteAliases:
         concept, stop = self._concepts.get((words[first],)), first + 1  # an abbreviation, in its capitals
         for reach in range(first + 1, len(words) + 1):
             key = _key(words[first:reach])
-            if key not in self._openings:
+            if key not in self._beginnings:
                 break
             if key in self._concepts and words[reach - 1] != "-":
                 concept, stop = self._concepts[key], reach

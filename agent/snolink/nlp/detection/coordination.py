@@ -10,6 +10,7 @@ from snolink.terminology.tables import Terminology
 from snolink.text.words import COPULAS, bag_key, content_words
 
 _LONGEST_MEMBER, _LONGEST_LIST = 3, 24
+"""In tokens."""
 _DETERMINERS = ("the", "his", "her", "their", "my")
 _SEPARATORS = frozenset(["but", "with", ";", "("])
 
@@ -81,7 +82,7 @@ class _MemberFinder:
             return
         shared = self._key(hit.first, last)
         while tokens[last + 1].is_coordinator:
-            site = last + 2
+            site = last + 2  # then past any "and the left"
             while tokens[site].is_coordinator or tokens[site].is_skippable or not tokens[site].key:
                 site += 1
             if not tokens[site].is_site:
@@ -98,7 +99,7 @@ class _MemberFinder:
     def said_of(self, site: int) -> Iterator[Hit]:
         """The items after "Ears:" or "the ears are" that make a name with the site."""
         tokens = self._tokens
-        for first, stop in self._items(site + 2):
+        for first, stop in self._items(site + 2):  # past the colon or verb
             while first < stop and tokens[first].is_skippable:
                 first += 1
             while first < stop and tokens[stop - 1].is_skippable:
@@ -120,7 +121,7 @@ class _MemberFinder:
                 return
 
     def _member_ending_at(self, stop: int, hit: Hit) -> Hit | None:
-        """The one that borrows most of the hit, and of those the longest."""
+        """The member before `stop` that borrows most of the hit, and of those the longest."""
         if stop - 1 in self._taken or self._ends_a_clause(stop - 1):
             return None
         for shared_from in range(hit.first + 1, hit.stop):
@@ -137,10 +138,11 @@ class _MemberFinder:
         return self._tokens[place].is_site and (is_object or before in ALL_WELL)
 
     def _key(self, first: int, stop: int) -> int:
+        """These tokens' share of a name's `bag_key`. Keys add up, so a member's and the borrowed words' make one."""
         return sum(token.key for token in self._tokens[first:stop] if not token.is_skippable)
 
     def _claim(self, first: int, stop: int, borrowed_key: int, extent: tuple[int, int]) -> Hit | None:
-        """Takes these tokens if, with the borrowed ones, they name a concept with a code. No guess is worth less."""
+        """Takes these tokens if, with the borrowed ones, they are the exact name of a concept with a code."""
         opening = self._tokens[first]
         if not opening.in_names or opening.is_skippable or opening.is_coordinator:
             return None

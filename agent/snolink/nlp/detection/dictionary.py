@@ -53,7 +53,8 @@ def _literal_hits(names: Names, tokens: Sequence[Lexeme]) -> Iterator[Hit]:
 
 def _loose_hits(names: Names, tokens: Sequence[Lexeme]) -> Iterator[Hit]:
     """Names that a side or a copula interrupts ("ankle is swollen"), or that are put plainly ("pus in the liver")."""
-    content, never_last = [], set()
+    content = []
+    never_last = set()  # the places at which no hit may end
     for place, token in enumerate(tokens):
         if token.text.lower() in _MATTER and tokens[place + 1].stem in ("in", "around"):
             token = token._replace(key=word_key(FORMAL_WORDS[token.text.lower()]), in_names=True)

@@ -19,8 +19,8 @@ from snolink.text.tokens import Tokens
 from snolink.text.words import Stems, stem
 
 _PADDING = [GAP] * REACH
-_PATTERN_ODDS = 0.99
-"""Stands in for the tagger's, which never saw such a span."""
+_OF_A_PATTERN = 0.99
+"""Stands in for the probabilities of the tagger, which never saw such a span."""
 _TITLES = frozenset(["Dr", "Mr", "Mrs", "Miss", "Prof", "Professor", "Doctor"])
 
 
@@ -51,7 +51,7 @@ class SpanFinder:
         if not texts:
             return []
         expand = self._terminology.abbreviations.expand
-        notes = [expand(text, parts.at) for text, parts in zip(texts, sections, strict=True)]
+        notes = [expand(text, its_sections.at) for text, its_sections in zip(texts, sections, strict=True)]
         padded = [_PADDING + tokens.words + _PADDING for tokens in notes]
         features, hits = zip(*map(self._featurize, padded), strict=True)
         # The tagger is asked once for all the notes.
@@ -59,10 +59,11 @@ class SpanFinder:
         tags = np.split(tag(self._runtime, np.concatenate(features)), note_ends[:-1])
 
         found = []
-        for note, parts in enumerate(sections):
+        for note, its_sections in enumerate(sections):
             phrases = self._phrases(padded[note], tags[note], hits[note])
-            spans = (_span(notes[note], *each) for each in phrases)
-            found.append(sorted(s for s in spans if s.start < s.end and not parts.in_heading(s.start, s.end)))
+            spans = (_span(notes[note], phrase, inside, whole) for phrase, inside, whole in phrases)
+            in_text = (span for span in spans if span.start < span.end)
+            found.append(sorted(span for span in in_text if not its_sections.in_heading(span.start, span.end)))
         return found
 
     def _phrases(
@@ -73,15 +74,16 @@ class SpanFinder:
         in_a_pattern: set[int] = set()
         for phrase in find_patterns(self._terminology, stems):
             in_a_pattern.update(range(phrase.first, phrase.stop))
-            yield phrase, _PATTERN_ODDS, _PATTERN_ODDS
+            yield phrase, _OF_A_PATTERN, _OF_A_PATTERN
 
         builder = PhraseBuilder(self._terminology, words, stems)
-        free_from = 0
+        free_from = 0  # the tokens before this one belong to earlier spans
         for span in find_token_spans(self._terminology, words, tags, hits):
             own = _before_pattern(words, span, in_a_pattern)
             if own is None or own.first < free_from or _is_surname(words, own.first, own.stop):
                 continue
-            built, free_from = builder.phrase(own, free_from), own.stop
+            built = builder.phrase(own, free_from)
+            free_from = own.stop
             if built:
                 yield built, span.inside, span.whole
                 if not built.discontinuous:
@@ -98,6 +100,7 @@ def _before_pattern(words: Sequence[str], span: TokenSpan, in_a_pattern: set[int
 
 
 def _span(tokens: Tokens, phrase: Phrase, inside: float, whole: float) -> Span:
+    """The phrase with the note's offsets in place of its places among the padded tokens."""
     first, stop = phrase.first - len(_PADDING), phrase.stop - len(_PADDING)
     start, end = tokens.starts[first], tokens.ends[stop - 1]
     return Span(start, end, phrase.stems, inside, whole, tokens.sureness(first, stop), phrase.discontinuous)

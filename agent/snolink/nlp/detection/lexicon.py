@@ -26,6 +26,7 @@ _FIRST_HASHED_ID = 64
 
 _SKIPPABLE = SIDES_AND_DEGREES | COPULAS | {":"}
 _NAMES_OF_A_HEAD = 5
+"""A word that ends so many common names, as "pain" does, is `ENDS_COMMON_NAMES`."""
 
 
 class Familiarity(IntEnum):
@@ -45,6 +46,7 @@ class Lexeme(NamedTuple):
     key: int
     """Its share of a name's `bag_key`. Zero for a word that no name depends on, such as "of"."""
     in_names: bool
+    """Whether any name has this stem."""
     tagger_ids: tuple[int, ...]
     """All of `COLUMNS` but the last, which depends on the neighbours."""
 

@@ -16,6 +16,7 @@ from snolink.text.words import COPULAS, QUALIFIERS, stem, stem_set
 _LONGEST_SENTENCE, _LONGEST_PRIMARY = 40, 6
 
 _ONLY_SAY_CANCER = frozenset(["disease", "spread", "lesion", "deposit", "focus", "foci", "involvement", "primarily"])
+"""After "metastatic", these name no primary tumour."""
 _LEAD_TO_SITES = frozenset(["to", "in", "involving", "within", "throughout"])
 _BEFORE_A_SITE = (
     QUALIFIERS
@@ -29,8 +30,10 @@ _OPEN_ANOTHER_STATEMENT = anatomy.PLACEABLE | anatomy.LESIONS | anatomy.ALL_WELL
 
 _GESTATIONAL_AGE = re.compile(
     r"""(?:at|@)\ (?:[4-9]|[1-3]\d|4[0-4])   # the tokens of a sentence, joined by spaces
-    (?: w[0-6]d | (?:\ -|\ and)?\ [0-6]\ /\ 7(?:th)?(?:\ weeks?|\ wks?)? | \ \+\ [0-6](?:\ weeks?|\ wks?)?
-      | (?:\ \.\ \d)? \ ?(?:-\ )?(?:week|wks?) )\b
+    (?: w[0-6]d                                                     # 38w2d
+      | (?:\ -|\ and)?\ [0-6]\ /\ 7(?:th)?(?:\ weeks?|\ wks?)?      # 38 2/7
+      | \ \+\ [0-6](?:\ weeks?|\ wks?)?                             # 38+2
+      | (?:\ \.\ \d)? \ ?(?:-\ )?(?:week|wks?) )\b                  # 38 weeks, 38.2 wks
     (?P<gestation>\ (?:'\ |’\ )?(?:of\ )?(?:gestation|ga|ega)\b)?""",
     re.VERBOSE,
 )
@@ -45,12 +48,14 @@ _NOT_OF_GESTATION = frozenset(["postpartum", "post", "postoperative", "after", "
 _ABUSE = {"abuse": "abuse", "abused": "abuse", "abusing": "abuse", "misuse": "abuse", "misused": "abuse",
     "misusing": "abuse", "addicted": "dependence", "addiction": "dependence", "dependent": "dependence",
     "dependence": "dependence"}  # fmt: skip
+"""By the note's word, the one that ends the disorder's name."""
 _USE = stem_set("use used using inject injected injecting snort snorted snorting shoots smoke smoked smoking")
 _STREET_DRUGS = stem_set("heroin cocaine crack methamphetamine meth cannabis marijuana")
 """Only their use is a finding: oxycodone is prescribed, and most people drink."""
-_SMOKERS = (
+_BEFORE_SMOKES = (
     stem_set("he she patient pt who still has had and but currently previously formerly never not") | SENTENCE_ENDS
 )
+"""After one of these, "smoke" is a verb."""
 _NOT_TOBACCO = stem_set("pot weed inhalation exposure detector alarm fish salmon meat food")
 _SUBSTANCES = {
     stem(word): substance
@@ -66,6 +71,7 @@ _SUBSTANCES = {
     }.items()
     for word in words.split()
 }
+"""By each word for a substance, its class."""
 _BEFORE_A_SUBSTANCE = COORDINATORS | stem_set(
     "of to on both his her prescription prescribed iv intravenous illicit illegal street recreational other crystal"
 )
@@ -84,7 +90,7 @@ def find_patterns(terminology: Terminology, stems: Sequence[str]) -> Iterator[Ph
 
 def _metastases(terminology: Terminology, stems: Sequence[str], trigger: int) -> Iterator[Phrase]:
     """ "Metastatic prostate cancer to the spine and ribs" tells of the primary, and of a metastasis at each site."""
-    lead = trigger + 1
+    lead = trigger + 1  # will be the place of the "to"
     while stems[lead] not in _LEAD_TO_SITES:
         if stems[lead] in SENTENCE_ENDS or stems[lead] in (",", "with") or lead - trigger > _LONGEST_PRIMARY:
             return
@@ -149,11 +155,13 @@ def _substances(terminology: Terminology, stems: Sequence[str], trigger: int) ->
     """ "He abused alcohol and heroin" tells of two disorders."""
     if stems[trigger + 1] in COORDINATORS or stems[trigger - 1] in _SUBSTANCES:
         return  # "alcohol abuse, cocaine"
+    is_abuse = stems[trigger] in _ABUSE
+    heads = [_ABUSE[stems[trigger]]] if is_abuse else ["use", "user"]
     place = trigger + 1
     while stems[place] in _SUBSTANCES or stems[place] in _BEFORE_A_SUBSTANCE:
         word = stems[place]
-        if word in _SUBSTANCES and (stems[trigger] in _ABUSE or word in _STREET_DRUGS):
-            heads = [_ABUSE[stems[trigger]]] if stems[trigger] in _ABUSE else ["use", "user"]
+        if word in _SUBSTANCES and (is_abuse or word in _STREET_DRUGS):
+            # "Heroin abuse" if that has a code, else "opioid abuse".
             options = ((substance, head) for substance in (word, _SUBSTANCES[word]) for head in heads)
             if named := first_coded(terminology, options):
                 yield Phrase(trigger, place + 1, named, discontinuous=True)
@@ -162,7 +170,7 @@ def _substances(terminology: Terminology, stems: Sequence[str], trigger: int) ->
 
 def _smoking(terminology: Terminology, stems: Sequence[str], verb: int) -> Iterator[Phrase]:
     """ "She smokes half a pack" tells of a smoker. Smoke inhalation and "smokes pot" do not."""
-    is_verb = stems[verb] in ("smoke", "smoked") and stems[verb - 1] in _SMOKERS
+    is_verb = stems[verb] in ("smoke", "smoked") and stems[verb - 1] in _BEFORE_SMOKES
     is_of_tobacco = stems[verb + 1] not in _STREET_DRUGS | _NOT_TOBACCO
     if is_verb and is_of_tobacco and first_coded(terminology, [("smoker",)]):
         yield Phrase(verb, verb + 1, ("smoker",))

@@ -20,6 +20,8 @@ _TUMORS = ("cancer", "malignancy", "tumor", "neoplasm", "mass", "polyp")
 
 
 class Phrase(NamedTuple):
+    """Tokens `first` to `stop` (exclusive) are the mention, and `stems` are what is linked for it."""
+
     first: int
     stop: int
     stems: Stems
@@ -28,7 +30,7 @@ class Phrase(NamedTuple):
 
 
 def stems_of(words: Sequence[str]) -> Stems:
-    """The stems that a name may depend on."""
+    """The stems that a name may depend on: what `content_words` gives for a text, this gives for tokens."""
     stems = (stem(word) for word in words if word[0].isalnum())
     return tuple(word for word in stems if word not in FILLERS)
 
@@ -44,7 +46,7 @@ def first_coded(terminology: Terminology, options: Iterable[Stems]) -> Stems | N
 
 
 class PhraseBuilder:
-    """Builds the phrases of one run of tokens."""
+    """Builds the phrases of one note's tokens."""
 
     def __init__(self, terminology: Terminology, words: Sequence[str], stems: Sequence[str]) -> None:
         self._terminology, self._words, self._stems = terminology, words, stems
@@ -79,7 +81,8 @@ class PhraseBuilder:
 
     def _with_type(self, phrase: Phrase) -> Phrase | None:
         """Takes in the number of "diabetes mellitus 2" or "chronic kidney disease, stage 3"."""
-        stems, place, gradings = self._stems, phrase.stop, list(_GRADINGS)
+        stems, place = self._stems, phrase.stop
+        gradings = list(_GRADINGS)  # a bare number may be any of them
         if stems[place] in (",", "-", "(") and stems[place + 1] in _GRADINGS:
             place += 1
         if stems[place] in _GRADINGS:
@@ -93,46 +96,51 @@ class PhraseBuilder:
         return Phrase(phrase.first, place + 1, typed) if typed else None
 
     def _is_bare_type(self, place: int) -> bool:
-        """Not so the number of "diabetes 2 years ago", "diabetes 2.5" or "1. Diabetes 2. Asthma"."""
+        """Whether a type's number stands here. Not in "diabetes 2 years ago", "diabetes 2.5", "1. Diabetes 2. Gout"."""
         stems = self._stems
         if stems[place] not in _NUMBERS or stems[place + 1] not in _MAY_FOLLOW_A_TYPE or stems[place + 2].isdigit():
             return False
         if stems[place + 1] not in (".", ")"):
             return True
-        previous = [str(int(_NUMBERS[stems[place]]) - 1), stems[place + 1]]
+        # "2." numbers the next item of a list if "1." came before it.
+        previous_item = [str(int(_NUMBERS[stems[place]]) - 1), stems[place + 1]]
         earlier = range(max(place - _REACH_OF_A_LIST, 0), place)
-        return all(stems[each : each + 2] != previous for each in earlier)
+        return all(stems[each : each + 2] != previous_item for each in earlier)
 
     def _with_site(self, phrase: Phrase, free_from: int) -> Phrase | None:
         """ "Abdomen is soft but tender" is abdominal tenderness. The span stays on the finding's own words."""
         stems, finding = self._stems, without_qualifiers(phrase.stems)
         if not finding or body_sites.sites_implied(finding):
             return None
-        is_tumor = finding[-1] in _TUMORS or finding[-1].endswith("oma")
-        has_one_sense = len(self._terminology.names.matching(bag_key(finding))) == 1
-        needs_a_site = finding[0] in anatomy.PLACEABLE or anatomy.LESIONS.issuperset(finding)
-        is_vague = is_tumor or needs_a_site or not has_one_sense
-        if not is_vague and finding[-1] not in anatomy.LESIONS:
+        if not self._is_vague(finding) and finding[-1] not in anatomy.LESIONS:
             return None
-
         if modifier := sites.site_just_before(stems, phrase.first, free_from):
             placed = self._placed(finding, modifier, is_certain=True)
             return Phrase(modifier.first, phrase.stop, placed) if placed else None
+        placed = self._placed_by_sentence(finding, phrase)
+        return Phrase(phrase.first, phrase.stop, placed, discontinuous=True) if placed else None
+
+    def _is_vague(self, finding: Stems) -> bool:
+        """Whether it says little without a site: a tumour, "swelling", or words that name no one concept."""
+        needs_a_site = finding[0] in anatomy.PLACEABLE or anatomy.LESIONS.issuperset(finding)
+        return _is_tumor(finding) or needs_a_site or len(self._terminology.names.matching(bag_key(finding))) != 1
+
+    def _placed_by_sentence(self, finding: Stems, phrase: Phrase) -> Stems | None:
+        """The finding at the site that follows it, or else at that of its specimen or its sentence's subject."""
+        stems, is_tumor = self._stems, _is_tumor(finding)
         specimen = sites.site_of_specimen(stems, phrase.first) if is_tumor else None
         if "metastatic" in finding:  # the sentence's site may be the primary's, but a specimen's is not
-            placed = self._placed(("metastasis",), specimen, is_certain=False) if specimen else None
-        elif own := sites.site_after(stems, phrase.stop, is_tumor) or sites.site_in_apposition(stems, phrase.stop):
-            placed = self._placed(finding, own, is_certain=True)
-        elif is_tumor and sites.tells_of_spread(stems, phrase.stop):
-            placed = None  # "Liver, biopsy: adenocarcinoma, consistent with a colon primary"
-        else:
-            borrowed = specimen or (sites.site_of_subject(stems, phrase.first) if is_vague else None)
-            placed = self._placed(finding, borrowed, is_certain=False) if borrowed else None
-        return Phrase(phrase.first, phrase.stop, placed, discontinuous=True) if placed else None
+            return self._placed(("metastasis",), specimen, is_certain=False) if specimen else None
+        if own := sites.site_after(stems, phrase.stop, is_tumor) or sites.site_in_apposition(stems, phrase.stop):
+            return self._placed(finding, own, is_certain=True)
+        if is_tumor and sites.tells_of_spread(stems, phrase.stop):
+            return None  # "Liver, biopsy: adenocarcinoma, consistent with a colon primary"
+        borrowed = specimen or (sites.site_of_subject(stems, phrase.first) if self._is_vague(finding) else None)
+        return self._placed(finding, borrowed, is_certain=False) if borrowed else None
 
     def _placed(self, finding: Stems, mention: SiteMention, is_certain: bool) -> Stems | None:
         """The name of the finding at the site, if there is one. `is_certain` says that the site is the finding's."""
-        if len(mention.sites) > 1:
+        if len(mention.sites) > 1:  # "cervical" may be the neck or the cervix
             return None
         site, findings = mention.sites[0], [finding]
         if finding[0] in anatomy.PLACEABLE and not self._terminology.names.matching(bag_key(finding)):
@@ -152,6 +160,11 @@ class PhraseBuilder:
         return None
 
     def _usual_sites(self, finding: Stems) -> set[str]:
+        """Those of the concepts that these words name by themselves: the abdomen for "distension"."""
         names, concepts = self._terminology.names, self._terminology.concepts
         displays = [concepts.displays[names.concepts[name]] for name in names.matching(bag_key(finding))]
         return {site for display in displays for site in body_sites.sites_named(content_words(display))}
+
+
+def _is_tumor(finding: Stems) -> bool:
+    return finding[-1] in _TUMORS or finding[-1].endswith("oma")

@@ -1,4 +1,7 @@
-"""Finds the body site that a finding's sentence gives it. All functions take the stems of a note's tokens."""
+"""Finds the body site that a finding's sentence gives it.
+
+All functions take the stems of a note's tokens. The finding is `stems[first:stop]`.
+"""
 
 from collections.abc import Sequence
 from itertools import takewhile
@@ -37,7 +40,7 @@ def site_just_before(stems: Sequence[str], first: int, free_from: int) -> SiteMe
 
 def site_after(stems: Sequence[str], stop: int, is_tumor: bool) -> SiteMention | None:
     """The site in "tenderness to palpation over the lateral knee"."""
-    is_placing = False
+    is_placing = False  # whether a word such as "in" or "over" has been passed
     for place in range(stop, stop + _REACH_AFTER):
         word = stems[place]
         if word in SENTENCE_ENDS or word in _LEAD_ELSEWHERE or word == "," or (is_placing and word in COORDINATORS):
@@ -52,7 +55,7 @@ def site_after(stems: Sequence[str], stop: int, is_tumor: bool) -> SiteMention |
 
 def site_in_apposition(stems: Sequence[str], stop: int) -> SiteMention | None:
     """The site in "Abscess, left forearm.", as diagnoses are dictated."""
-    place = stop + (stems[stop] == ",")
+    place = stop + 1 if stems[stop] == "," else stop
     while stems[place] in _BETWEEN_FINDING_AND_SITE and not body_sites.site_at(stems, place):
         place += 1
     site = body_sites.site_at(stems, place)
@@ -80,12 +83,8 @@ def site_of_subject(stems: Sequence[str], first: int) -> SiteMention | None:
 
 def site_of_specimen(stems: Sequence[str], first: int) -> SiteMention | None:
     """The organ that opens the specimen line above a pathologist's diagnosis: "Larynx, left cord, biopsy:"."""
-    for colon in range(first - 1, first - _REACH_OF_A_SPECIMEN, -1):
-        if stems[colon] in (GAP, PARAGRAPH, "."):
-            return None
-        if stems[colon] == ":":
-            break
-    else:
+    colon = _colon_before(stems, first)
+    if colon is None:
         return None
     start = colon
     while colon - start < _LONGEST_SPECIMEN_LINE and stems[start - 1] not in (*SENTENCE_ENDS, ":"):
@@ -100,6 +99,16 @@ def tells_of_spread(stems: Sequence[str], stop: int) -> bool:
     """Whether the rest of a tumour's sentence says that it came from elsewhere."""
     rest = takewhile(lambda word: word not in SENTENCE_ENDS, stems[stop : stop + _REACH_AFTER])
     return any(word in anatomy.METASTASIS or word in ("primary", "origin") for word in rest)
+
+
+def _colon_before(stems: Sequence[str], first: int) -> int | None:
+    """The place of the nearest one, unless a full stop or a blank line comes between."""
+    for place in range(first - 1, first - _REACH_OF_A_SPECIMEN, -1):
+        if stems[place] in (GAP, PARAGRAPH, "."):
+            break
+        if stems[place] == ":":
+            return place
+    return None
 
 
 def _whole_site(stems: Sequence[str], site: SiteMention) -> SiteMention:

@@ -1,6 +1,6 @@
-"""From the tagger's odds and the dictionary's hits to the runs of tokens that may be findings."""
+"""From the tagger's probabilities and the dictionary's hits to the runs of tokens that may be findings."""
 
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Container, Iterator, Sequence
 from typing import NamedTuple
 
 import numpy as np
@@ -15,24 +15,12 @@ from snolink.terminology.tables import Terminology
 from snolink.text.words import COPULAS, FILLERS, stem
 
 _TAGGED = 0.3
-_SECONDED = 0.01
+"""A token is tagged if the tagger finds it so likely to be in a mention."""
+_ENOUGH_FOR_A_NAME = 0.01
 """A name that the tagger doubts is still proposed, a common one always: its confidence carries the doubt."""
-_LONGEST = 16
-_LOOSE_ENDS = FILLERS | {
-    "and",
-    "or",
-    "with",
-    "is",
-    "are",
-    "was",
-    "were",
-    "has",
-    "been",
-    "when",
-    "which",
-    "under",
-    "from",
-}
+_LONGEST_RUN = 16
+_LOOSE_ENDS = FILLERS | frozenset("and or with is are was were has been when which under from".split())  # noqa: SIM905
+"""No span begins or ends with one of these."""
 _VERDICTS = ("absent", "denied", "negative", "back")
 """After a copula these say how the finding stands, and are no part of its name."""
 _DENIALS = frozenset(["not", "no", "non", "never", "neither", "nor", "without"])
@@ -57,44 +45,57 @@ def find_token_spans(
 ) -> list[TokenSpan]:
     """In order and without overlap. A name that covers tagged runs replaces them: the longest concept wins."""
     inside: list[float] = (1 - tags[:, OUTSIDE]).tolist()
-    continues: list[float] = tags[:, CONTINUES].tolist()
     hits = list(split_lists(terminology.names, words, hits))
-    hit_at = {place: hit for hit in hits for place in range(hit.first, hit.stop)}
-    lists = {hit.extent for hit in hits}  # the dictionary has already taken "small cupped ears" apart
+    found: dict[Bounds, Hit | None] = dict.fromkeys(_tagged_spans(words, tags, hits))
+    _add_names(found, terminology, hits, inside)
+    _add_lesion_words(found, words)
 
-    kept: dict[Bounds, Hit | None] = {}
-    for run in _tagged_runs(words, tags):
-        if (bounds := trimmed(words, *run)) and bounds not in lists:
-            kept.update(dict.fromkeys(_members(words, bounds, hit_at)))
-    run_at = {place: bounds for bounds in kept for place in range(*bounds)}
-
-    for hit in hits:
-        runs = {run_at[place] for place in range(hit.first, hit.stop) if place in run_at}
-        covers_runs = all(hit.first <= first and stop <= hit.stop for first, stop in runs)
-        is_common = terminology.concepts.commonness[terminology.names.concepts[hit.name]] > 0
-        if covers_runs and (is_common or max(inside[hit.first : hit.stop]) > _SECONDED):
-            for bounds in runs:
-                del kept[bounds]
-            kept[hit.first, hit.stop] = hit
-
-    # "Thickening" is no name, but may make one with a site that stands further off.
-    taken = {place for bounds in kept for place in range(*bounds)}
-    for place, word in enumerate(words):
-        if place not in taken and stem(word) in LESIONS:
-            kept[place, place + 1] = None
-
+    continues: list[float] = tags[:, CONTINUES].tolist()
     spans = []
-    for (first, stop), name in sorted(kept.items()):
+    for (first, stop), hit in sorted(found.items()):
         # Whatever the tagger made of a list, its members begin and end at the coordinators.
         begins = 1.0 if words[first - 1].lower() in COORDINATORS else 1 - continues[first]
         ends = 1.0 if words[stop].lower() in COORDINATORS else 1 - continues[stop]
-        spans.append(TokenSpan(first, stop, name, max(inside[first:stop]), min(*inside[first:stop], begins, ends)))
+        whole = min(*inside[first:stop], begins, ends)
+        spans.append(TokenSpan(first, stop, hit, max(inside[first:stop]), whole))
     return spans
 
 
-def _members(words: Sequence[str], run: Bounds, hit_at: Mapping[int, Hit]) -> list[Bounds]:
+def _tagged_spans(words: Sequence[str], tags: NDArray[np.float32], hits: Sequence[Hit]) -> Iterator[Bounds]:
+    """The tagger's runs, trimmed, and split into the members of any list."""
+    in_a_name = {place for hit in hits for place in range(hit.first, hit.stop)}
+    already_split = {hit.extent for hit in hits}  # the dictionary has taken "small cupped ears" apart
+    for run in _tagged_runs(words, tags):
+        if (bounds := trimmed(words, *run)) and bounds not in already_split:
+            yield from _members(words, bounds, in_a_name)
+
+
+def _add_names(
+    found: dict[Bounds, Hit | None], terminology: Terminology, hits: Sequence[Hit], inside: Sequence[float]
+) -> None:
+    """Each hit replaces the tagged spans that it covers. It is dropped if one of them reaches beyond it."""
+    span_at = {place: bounds for bounds in found for place in range(*bounds)}
+    for hit in hits:
+        overlapped = {span_at[place] for place in range(hit.first, hit.stop) if place in span_at}
+        covers_them = all(hit.first <= first and stop <= hit.stop for first, stop in overlapped)
+        is_common = terminology.concepts.commonness[terminology.names.concepts[hit.name]] > 0
+        if covers_them and (is_common or max(inside[hit.first : hit.stop]) > _ENOUGH_FOR_A_NAME):
+            for bounds in overlapped:
+                del found[bounds]
+            found[hit.first, hit.stop] = hit
+
+
+def _add_lesion_words(found: dict[Bounds, Hit | None], words: Sequence[str]) -> None:
+    """ "Thickening" is no name, but may make one with a site that stands further off."""
+    taken = {place for bounds in found for place in range(*bounds)}
+    for place, word in enumerate(words):
+        if place not in taken and stem(word) in LESIONS:
+            found[place, place + 1] = None
+
+
+def _members(words: Sequence[str], run: Bounds, in_a_name: Container[int]) -> list[Bounds]:
     """A run stays whole if it holds no name ("tonic/clonic movements"), or if a name holds one of its coordinators."""
-    named = [place for place in range(*run) if place in hit_at]
+    named = [place for place in range(*run) if place in in_a_name]
     if not named or any(words[place].lower() in COORDINATORS for place in named):
         return [run]
     members = (trimmed(words, *member) for member in split_at_coordinators(words, *run))
@@ -102,11 +103,12 @@ def _members(words: Sequence[str], run: Bounds, hit_at: Mapping[int, Hit]) -> li
 
 
 def _tagged_runs(words: Sequence[str], tags: NDArray[np.float32]) -> Iterator[Bounds]:
+    """Tagged tokens that stand together, up to the next that is tagged as beginning a mention."""
     first = stop = 0
     for place in np.flatnonzero(tags[:, OUTSIDE] < 1 - _TAGGED).tolist():
         if words[place] == GAP:
             continue
-        goes_on = place == stop and tags[place, CONTINUES] > tags[place, BEGINS] and place - first < _LONGEST
+        goes_on = place == stop and tags[place, CONTINUES] > tags[place, BEGINS] and place - first < _LONGEST_RUN
         if not goes_on:
             if stop:
                 yield first, stop
@@ -117,7 +119,10 @@ def _tagged_runs(words: Sequence[str], tags: NDArray[np.float32]) -> Iterator[Bo
 
 
 def trimmed(words: Sequence[str], first: int, stop: int) -> Bounds | None:
-    """A denial inside a span is hidden from the findings around it, so one that ends a run or is all of it goes."""
+    """The run without loose ends, or a closing "is absent" or "the left". None if nothing, or only a denial, is left.
+
+    A denial inside a span would be hidden from the findings around it.
+    """
     while first < stop and _is_loose_end(words[first]):
         first += 1
     while first < stop and _is_loose_end(words[stop - 1]):

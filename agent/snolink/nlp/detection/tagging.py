@@ -1,4 +1,7 @@
-"""The span tagger's input and output. For each token it gives the odds of: outside, begins and continues a mention."""
+"""The span tagger's input and output.
+
+It gives each token three probabilities: that it is outside a mention, begins one, or continues one.
+"""
 
 from collections.abc import Sequence
 from enum import IntEnum
@@ -49,6 +52,7 @@ class TokenFeaturizer:
         features = np.zeros((len(tokens), COLUMNS), np.int32)
         features[:, :-1] = [token.tagger_ids for token in tokens]
         for hit in hits:
+            # The last column has one id for each kind of hit and place in it.
             first_id = FIRST_DICTIONARY_ID + len(_PlaceInHit) * self._kind_of(hit)
             features[hit.first : hit.stop, -1] = [first_id + place for place in _places(hit.stop - hit.first)]
         return features, hits
@@ -59,7 +63,8 @@ class TokenFeaturizer:
         if hit.extent:
             return _HitKind.ELIDED
         if not concepts.informative[concept]:
-            return _HitKind.UNINFORMATIVE if concepts.codes[concept].isdigit() else _HitKind.WITHOUT_CODE
+            has_snomed_code = concepts.codes[concept].isdigit()
+            return _HitKind.UNINFORMATIVE if has_snomed_code else _HitKind.WITHOUT_CODE
         if names.kinds[hit.name] == Kind.ALIAS:
             return _HitKind.ALIAS
         return _HitKind.COMMON_CONCEPT if concepts.commonness[concept] else _HitKind.RARE_CONCEPT
@@ -72,7 +77,7 @@ def _places(length: int) -> list[_PlaceInHit]:
 
 
 def tag(runtime: Runtime, tokens: NDArray[np.int32]) -> NDArray[np.float32]:
-    """One row of odds for each token. Windows overlap, so that each token is tagged with `REACH` to either side."""
+    """Three probabilities for each token. Windows overlap, so that each is tagged with `REACH` to either side."""
     step = WINDOW - 2 * REACH
     starts = range(0, len(tokens), step)
     padded = np.zeros((len(starts) * step + 2 * REACH, COLUMNS), np.int32)

@@ -1,12 +1,12 @@
 """The concepts that a phrase may mean: those that it names, wholly or in part, and those nearest to it."""
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterable, Iterator, Sequence
 from enum import Enum, auto
 from typing import NamedTuple
 
 from snolink.nlp import body_sites
 from snolink.nlp.anatomy import FORMAL_WORDS, direction
-from snolink.nlp.linking.backoff import broader_name
+from snolink.nlp.linking.fallback import broader_name
 from snolink.nlp.linking.spelling import Speller
 from snolink.terminology.names import Kind
 from snolink.terminology.tables import Terminology
@@ -16,6 +16,7 @@ _MOST_CANDIDATES, _MOST_BESIDE_AN_EXACT_NAME = 10, 3
 _FURTHEST_BEHIND = 0.25
 """In similarity, behind the nearest name."""
 _LONGEST_WITH_PARTS = 8
+"""In words. The parts of a longer phrase are not looked up."""
 
 
 class Match(Enum):
@@ -65,7 +66,10 @@ class CandidateFinder:
     def find(
         self, stems: Sequence[str], nearest: Sequence[int], similarities: Sequence[float], withheld: frozenset[int]
     ) -> list[Candidate]:
-        """`nearest` and `similarities` are the scorer's answer for the phrase, best first."""
+        """`nearest` and `similarities` are the scorer's answer for the phrase, best first.
+
+        Each concept is a candidate once, and none that is `withheld`.
+        """
         owners = self._names.concepts
         withheld |= self._in_opposite_direction(stems, nearest)
         found: dict[int, Candidate] = {}
@@ -73,31 +77,49 @@ class CandidateFinder:
             if owners[name] not in withheld:
                 found.setdefault(owners[name], Candidate(owners[name], name, Match.EXACT, name))
         any_exact = bool(found)
+        any_exact_with_code = any(self._concepts.informative[concept] for concept in found)
 
-        room = _MOST_BESIDE_AN_EXACT_NAME if any_exact else _MOST_CANDIDATES
-        least_similarity = -1.0
-        for name, similarity in zip(nearest, similarities, strict=True):
-            if len(found) >= room or similarity < least_similarity:
-                break
-            if owners[name] not in found and owners[name] not in withheld:
-                found[owners[name]] = Candidate(owners[name], name, Match.SIMILAR, name, similarity)
-                least_similarity = max(least_similarity, similarity - _FURTHEST_BEHIND)
-
+        self._add_nearest(found, zip(nearest, similarities, strict=True), withheld)
+        # A name that the scorer did not give is at most as similar as the last that it gave.
         if not any_exact:
-            for concept, (name, match) in self._inexact_names(without_qualifiers(stems)).items():
-                if concept in found:
-                    found[concept] = found[concept]._replace(name=name, match=match)
-                elif concept not in withheld:  # it is at most as similar as the last that the scorer gave
-                    found[concept] = Candidate(concept, name, match, name, similarities[-1])
-
-        has_code = any(self._concepts.informative[c] for c, each in found.items() if each.match is Match.EXACT)
-        broader = None if has_code else broader_name(self._terminology, stems)
-        if broader is not None and (concept := owners[broader]) not in withheld:
-            fallback = found.get(concept) or Candidate(concept, broader, Match.PART, broader, similarities[-1])
-            found[concept] = fallback._replace(is_fallback=True)
+            self._add_inexact(found, stems, similarities[-1], withheld)
+        if not any_exact_with_code:
+            self._add_fallback(found, stems, similarities[-1], withheld)
 
         nearest_concepts = [owners[name] for name in nearest]
         return [each._replace(names_found=nearest_concepts.count(each.concept)) for each in found.values()]
+
+    def _add_nearest(
+        self, found: dict[int, Candidate], scored_names: Iterable[tuple[int, float]], withheld: frozenset[int]
+    ) -> None:
+        """Adds to the exact candidates those that the encoder finds alike, while there is room and they are close."""
+        room = _MOST_BESIDE_AN_EXACT_NAME if found else _MOST_CANDIDATES
+        least_similarity = -1.0
+        for name, similarity in scored_names:
+            if len(found) >= room or similarity < least_similarity:
+                break
+            concept = self._names.concepts[name]
+            if concept not in found and concept not in withheld:
+                found[concept] = Candidate(concept, name, Match.SIMILAR, name, similarity)
+                least_similarity = max(least_similarity, similarity - _FURTHEST_BEHIND)
+
+    def _add_inexact(
+        self, found: dict[int, Candidate], stems: Sequence[str], similarity: float, withheld: frozenset[int]
+    ) -> None:
+        """Adds the parts and rewordings of the phrase. A concept that was already found keeps its similarity."""
+        for concept, (name, match) in self._inexact_names(without_qualifiers(stems)).items():
+            if concept in found:
+                found[concept] = found[concept]._replace(name=name, match=match)
+            elif concept not in withheld:
+                found[concept] = Candidate(concept, name, match, name, similarity)
+
+    def _add_fallback(
+        self, found: dict[int, Candidate], stems: Sequence[str], similarity: float, withheld: frozenset[int]
+    ) -> None:
+        name = broader_name(self._terminology, stems)
+        if name is not None and (concept := self._names.concepts[name]) not in withheld:
+            candidate = found.get(concept) or Candidate(concept, name, Match.PART, name, similarity)
+            found[concept] = candidate._replace(is_fallback=True)
 
     def _exact_names(self, stems: Sequence[str]) -> range:
         without_idle_words = without_qualifiers(stems, IDLE_WORDS)

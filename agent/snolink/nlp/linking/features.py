@@ -5,14 +5,15 @@ from itertools import pairwise
 from typing import NamedTuple
 
 from snolink.nlp import anatomy
-from snolink.nlp.linking.backoff import adds_a_site, is_elsewhere
 from snolink.nlp.linking.candidates import Candidate, Match
+from snolink.nlp.linking.site_checks import adds_a_site, is_elsewhere
 from snolink.nlp.linking.spelling import is_misspelt
 from snolink.terminology.names import Kind
 from snolink.terminology.tables import Terminology
-from snolink.text.words import without_qualifiers
+from snolink.text.words import root, without_qualifiers
 
 _CHECKED_FOR_SPELLING = 3
+"""Only so many of the first candidates may be the phrase misspelt."""
 _OPPOSITES = [
     frozenset(pair.split("/"))
     for pair in """hyper/hypo left/right upper/lower acute/chron benig/malig high/low incre/decre eleva/decre
@@ -20,13 +21,13 @@ _OPPOSITES = [
     1/2 2/3 3/4 4/5 b/c media/later with/witho""".split()  # noqa: SIM905
 ]
 """Pairs of roots."""
-_SITE_ROOTS = frozenset(site[:5] for site in anatomy.SITES)
+_SITE_ROOTS = frozenset(map(root, anatomy.SITES))
+_ADJECTIVE_OF_SITE = {site: anatomy.ADJECTIVES.get(site, site) for site in sorted(anatomy.SITES)}
 _ROOTS_OF_SAME_SITE = {
-    site[:5]: frozenset(
-        word[:5] for word in anatomy.SITES if anatomy.ADJECTIVES.get(word, word) == anatomy.ADJECTIVES.get(site, site)
-    )
-    for site in sorted(anatomy.SITES)
+    root(site): frozenset(root(word) for word, its_own in _ADJECTIVE_OF_SITE.items() if its_own == adjective)
+    for site, adjective in _ADJECTIVE_OF_SITE.items()
 }
+"""Words with one adjective name one site: "abdomen", "belly" and "abdominal"."""
 
 
 class Features(NamedTuple):
@@ -35,6 +36,7 @@ class Features(NamedTuple):
     similarity: float
     """The encoder's, between the phrase and the candidate's nearest name."""
     behind_best: float
+    """How far its similarity is below the first candidate's."""
     best_similarity: float
     """That of the first candidate."""
     names_found: float
@@ -43,35 +45,48 @@ class Features(NamedTuple):
     exact_alias: bool
     exact_preferred: bool
     exact_loose: bool
+    """It is exact, by that `Kind` of name. So are the two above."""
     exact_but_qualifiers: bool
+    """It is exact or reworded."""
     any_exact: bool
     """Whether any candidate is exact."""
     within_phrase: bool
+    """The name is a part or a rewording of the phrase."""
     ends_phrase: bool
+    """The same, and it has the phrase's last word."""
     phrase_covered: float
     """The share of the phrase's words that the name has."""
     words_missed: float
+    """How many of the phrase's words the name lacks."""
     words_added: float
+    """How many of the name's words the phrase lacks."""
     contradicts: bool
     """The name has "lower" for the phrase's "upper", or the like."""
     phrase_length: float
     commonness: float
     is_listed: bool
+    """Whether the concept has a commonness at all."""
     has_code: bool
     is_preferred: bool
+    """Whether the concept is in the Global Patient Set, or in the site's own release."""
     depth: float
     display_length: float
     above_nearest: bool
     """Whether it is an ancestor of the first candidate."""
     below_nearest: bool
+    """Whether it is a kind of the first candidate."""
     respelt: bool
+    """The phrase is the name but for one slip of the finger."""
     narrows: bool
     """The name has all of the phrase's words, and more."""
     covers_most: bool
+    """No other candidate's name has more of the phrase's words."""
     has_head: bool
     """Whether the name has the phrase's last word."""
     other_site: bool
+    """The phrase names a body site, and the name has a word for another."""
     by_alias: bool
+    """The name is an alias, whether or not it is exact."""
     adds_a_site: bool
     """It is the phrase at a body site that the phrase does not give."""
     is_elsewhere: bool
@@ -93,7 +108,7 @@ def compute_features(terminology: Terminology, stems: Sequence[str], candidates:
     # A settled phrase is its name, whichever idle words it adds.
     words = names.texts[first.name].split() if first.is_settled else stems
     plain = without_qualifiers(words)
-    head = plain[-1][:5] if plain else ""
+    head = root(plain[-1]) if plain else ""
     roots, opposite_roots, other_sites = _roots(words), _opposite_roots(words), _other_sites(words)
     any_exact = any(candidate.match is Match.EXACT for candidate in candidates)
     roots_of_names = [_roots(names.texts[candidate.name].split()) for candidate in candidates]
@@ -154,18 +169,18 @@ def _scaled(count: int, most: int) -> float:
 
 
 def _roots(stems: Sequence[str]) -> frozenset[str]:
-    """Five letters let "dilated" meet "dilation"."""
-    return frozenset("hypo" if word.startswith("hypo") else word[:5] for word in stems if word not in ("and", "or"))
+    """All words in "hypo" have that root, as those in "hyper" have theirs, so that the two can be opposites."""
+    return frozenset("hypo" if word.startswith("hypo") else root(word) for word in stems if word not in ("and", "or"))
 
 
 def _opposite_roots(stems: Sequence[str]) -> set[str]:
     """The roots that would contradict the phrase: "lower" for "upper", and "small" for "non-small"."""
     roots = _roots(stems)
-    opposites = {root for pair in _OPPOSITES if pair & roots for root in pair - roots}
-    return opposites | {word[:5] for prefix, word in pairwise(stems) if prefix == "non"}
+    opposites = {other for pair in _OPPOSITES if pair & roots for other in pair - roots}
+    return opposites | {root(word) for prefix, word in pairwise(stems) if prefix == "non"}
 
 
 def _other_sites(stems: Sequence[str]) -> frozenset[str]:
     """The roots of all sites but the phrase's own; none if it names no site."""
-    own = [_ROOTS_OF_SAME_SITE[root] for root in _roots(stems) & _SITE_ROOTS]
+    own = [_ROOTS_OF_SAME_SITE[site] for site in _roots(stems) & _SITE_ROOTS]
     return _SITE_ROOTS.difference(*own) if own else frozenset()

@@ -3,7 +3,6 @@
 from collections.abc import Callable, Sequence
 
 import numpy as np
-import orjson
 from numpy.typing import NDArray
 
 from snolink.errors import SetupError
@@ -23,7 +22,7 @@ def open_featurizer(repository: Repository) -> Featurizer:
         case {"kind": "ngrams", "buckets": buckets, "width": width}:
             return NgramFeaturizer(buckets, width)
         case {"kind": "words", "buckets": buckets}:
-            return WordFeaturizer(orjson.loads(repository.table(WORDS).read_bytes()), buckets)
+            return WordFeaturizer(repository.json(WORDS), buckets)
         case {"kind": "subwords", "width": width}:
             return SubwordFeaturizer(repository.table(TOKENIZER).read_text(encoding="utf-8"), width)
         case other:

@@ -3,14 +3,12 @@
 from collections import OrderedDict
 from collections.abc import Iterable, Sequence
 
-import orjson
-
 from snolink.inference.repository import LINKER
 from snolink.inference.runtime import Runtime
 from snolink.nlp.linking.candidates import Candidate, CandidateFinder
 from snolink.nlp.linking.features import compute_features
 from snolink.nlp.linking.featurizers import open_featurizer
-from snolink.nlp.linking.ranking import Candidates, Ranker, held_to_the_phrase
+from snolink.nlp.linking.ranking import Candidates, Ranker, corrected_by_rules
 from snolink.nlp.linking.traversal import Traversal, traverse
 from snolink.terminology.tables import Terminology
 from snolink.text.words import Stems
@@ -23,12 +21,12 @@ class Resolver:
         self._runtime, self._terminology = runtime, terminology
         self._featurize = open_featurizer(runtime.repository)
         self._finder = CandidateFinder(terminology)
-        self._ranker = Ranker(orjson.loads(runtime.repository.table("ranker.json").read_bytes()))
+        self._ranker = Ranker(runtime.repository.json("ranker.json"))
         self._recent: OrderedDict[Stems, Traversal] = OrderedDict()
         self.hits = self.misses = 0
 
     def resolve(self, phrases: Iterable[Stems]) -> dict[Stems, Traversal]:
-        """May raise `Outage`."""
+        """The traversal of each phrase, from memory where it was seen lately. May raise `Outage`."""
         resolved, new = {}, []
         for stems in dict.fromkeys(phrases):
             if stems in self._recent:
@@ -46,7 +44,10 @@ class Resolver:
         return resolved
 
     def candidates(self, phrases: Sequence[Stems], withheld: Sequence[frozenset[int]] = ()) -> list[Candidates]:
-        """Training gives `withheld`, to see each phrase as if the terminology lacked those concepts."""
+        """Each phrase's candidates. The models are asked only about phrases that no exact name settles.
+
+        Training gives `withheld`, to see each phrase as if the terminology lacked those concepts.
+        """
         found: dict[int, list[Candidate]] = {}
         for place, stems in enumerate(phrases):
             if not withheld and (settled := self._finder.settled(stems)):
@@ -56,16 +57,17 @@ class Resolver:
             for place, nearest, similarities in zip(unsettled, answer["names"], answer["scores"], strict=True):
                 hidden = withheld[place] if withheld else frozenset()
                 found[place] = self._finder.find(phrases[place], nearest.tolist(), similarities.tolist(), hidden)
-        return [self.with_features(stems, found[place]) for place, stems in enumerate(phrases)]
+        return [self._with_features(stems, found[place]) for place, stems in enumerate(phrases)]
 
-    def with_features(self, stems: Stems, candidates: Sequence[Candidate]) -> Candidates:
+    def _with_features(self, stems: Stems, candidates: Sequence[Candidate]) -> Candidates:
         concepts = [candidate.concept for candidate in candidates]
         return Candidates(concepts, compute_features(self._terminology, stems, candidates))
 
     def rank(self, phrases: Sequence[Candidates]) -> list[Traversal]:
+        """For each phrase, the path to its likeliest candidate."""
         concepts, traversals = self._terminology.concepts, []
         for candidates in phrases:
-            probabilities = held_to_the_phrase(concepts, candidates, self._ranker.probabilities(candidates))
+            probabilities = corrected_by_rules(concepts, candidates, self._ranker.probabilities(candidates))
             of_best = candidates.features[probabilities.index(max(probabilities))]
             traversals.append(traverse(concepts, candidates.concepts, probabilities, of_best))
         return traversals

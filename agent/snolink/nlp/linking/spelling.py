@@ -3,6 +3,7 @@
 from collections.abc import Collection, Iterable, Sequence
 
 _LENGTHS = range(5, 41)
+"""Of the words that may be mended. One slip often turns a shorter word into another."""
 
 
 def is_misspelt(words: Sequence[str], name: Sequence[str]) -> bool:
@@ -17,12 +18,13 @@ class Speller:
         """Only `wanted` words are suggested, and `known` ones are never mended."""
         self._known = known
         self._meant: dict[str, set[str]] = {}
+        """By each of their `_slips`, the wanted words."""
         for word in {word for word in wanted if len(word) in _LENGTHS}:
             for slip in _slips(word):
                 self._meant.setdefault(slip, set()).add(word)
 
     def respelt(self, word: str) -> str | None:
-        """None as well where it could stand for two: "hyporglycemia"."""
+        """The word that was meant. None if it is known, is near no word, or could stand for two: "hyporglycemia"."""
         if word in self._known or len(word) not in _LENGTHS:
             return None
         meant = {each for slip in _slips(word) for each in self._meant.get(slip, ())}

@@ -6,6 +6,7 @@ from typing import NamedTuple
 from snolink.text.tokens import tokenize
 
 _GOVERNING = {"denial", "negation", "doubt", "workup", "condition", "risk", "precaution", "discussed", "family"}
+"""The groups of cues that govern the words after them."""
 _OF_THE_PAST = {"history", "past"}
 
 
@@ -20,7 +21,10 @@ class CueMatch(NamedTuple):
         return self.group.isupper()
 
     def opens_scope(self, within: "CueMatch | None") -> bool:
-        """Whether it governs the words after it. "Denies a history of" is still a denial, so the past yields."""
+        """Whether it governs the words after it, where it stands `within` another cue's scope or none.
+
+        "Denies a history of" is still a denial, so a cue of the past yields to any other.
+        """
         if self.group in _OF_THE_PAST:
             return within is None or within.group in _OF_THE_PAST
         return self.is_person or self.group in _GOVERNING

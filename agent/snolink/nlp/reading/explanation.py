@@ -2,6 +2,7 @@
 
 import re
 from collections.abc import Sequence
+from itertools import takewhile
 
 from snolink.nlp.reading.context import Assertion, Course
 from snolink.nlp.reading.cues import CueMatch
@@ -38,24 +39,29 @@ ADDENDUM = re.compile(r"^\W{0,9}(?:addendum|correction|amendment)\b", re.IGNOREC
 JUDGING = {"assessment", "plan", "course"}
 """In these sections, as in an addendum, a denial is the writer's verdict."""
 _UNAFFIRMING = {"denial", "negation", "denied", "doubt", "doubted", "workup", "condition", "risk", "precaution"}
+"""With one of these groups of cues, the note does not say that a relative has the finding."""
 _REFERS_BACK = re.compile(r"(?:it|this|that|these|they|both|all|now|since)\b", re.IGNORECASE)
 _JOINS_A_LIST = re.compile(r"\s*(?:(?P<last>, (?:and|or)\b)|[,/&]|and|or)\s*(?:\w+ )?", re.IGNORECASE)
+"""All that stands between two findings of one list: a comma or "and", and at most one more word."""
 _FARTHEST = 400
 """Characters between a finding and its cue."""
 _JUST_BEFORE, _JUST_AFTER = 40, 12
+"""The same, for words that must stand close to the finding."""
 
 
 class Explanation:
+    """The cues around one candidate, and what they say given its assertion."""
+
     def __init__(
         self, outline: Outline, candidate: CandidateSpan, assertion: Assertion, following: Sequence[CandidateSpan] = ()
     ) -> None:
         """`following` are the next few candidates of the note."""
-        self._reach = _start_of_another(outline.text, candidate, following)
+        self._next_finding = _start_of_another(outline.text, candidate, following)
         self._text, self._candidate, self._assertion = outline.text, candidate, assertion
         self._section = outline.sections.at(candidate.start)
         start, _ = outline.sentences.around(candidate.start)
         _, end = outline.sentences.around(candidate.end - 1)
-        self._sentence = start, end
+        self._sentence_start, self._sentence_end = start, end
         lead_in = outline.sentences.lead_in(candidate.start)
         # Both lists hold the nearest cue first. One inside the span ("non-tender") counts as before it.
         self._before = outline.cues_between(max(start, candidate.start - _FARTHEST), candidate.end)[::-1]
@@ -77,6 +83,7 @@ class Explanation:
         return self._nearer(next(before, None), next(after, None))
 
     def course(self) -> Course | None:
+        """How the finding ended, where the note says so."""
         if ending := self._ending():
             return _COURSES[self._assertion, ending.group]
         if self._assertion is Assertion.ABSENT:
@@ -85,28 +92,28 @@ class Explanation:
         return Course.RESOLVED if is_listed_as_resolved else None
 
     def relative(self) -> str | None:
-        """Only a blood relative, and only where no cue denies or doubts the finding."""
-        if self._assertion is not Assertion.FAMILY:
+        """The v3-RoleCode of a blood relative who has the finding, `FAMMEMB` if the note names none."""
+        if self._assertion is not Assertion.FAMILY or not self._is_affirmed():
             return None
-        close_after = [cue for cue in self._after if cue.start - self._candidate.end <= _JUST_AFTER]
-        for cue in close_after:
-            if cue.group in _UNAFFIRMING and "," not in self._text[self._candidate.end : cue.start]:
-                return None
-        for cue in self._before:
-            if cue.group in _UNAFFIRMING:
-                return None
-            if cue.group == "turn":
-                break
         if person := self._person():
             return None if person.group == "OTHER" else person.group
         is_of_family = self._section == "family_history" or any(cue.group == "family" for cue in self._before)
         return "FAMMEMB" if is_of_family else None
 
+    def _is_affirmed(self) -> bool:
+        """Whether no cue denies or doubts it: neither one just after it, nor one before it since the last "but"."""
+        for cue in self._after:
+            gap = self._text[self._candidate.end : cue.start]
+            if cue.group in _UNAFFIRMING and len(gap) <= _JUST_AFTER and "," not in gap:
+                return False
+        since_turn = takewhile(lambda cue: cue.group != "turn", self._before)
+        return not any(cue.group in _UNAFFIRMING for cue in since_turn)
+
     def _ending(self) -> CueMatch | None:
         """A cue which says that the finding is over, or never was."""
         for cues in (self._after, self._before[:1], self._next_sentence):
             for cue in cues:
-                if cue.start >= self._reach:
+                if cue.start >= self._next_finding:
                     break  # it speaks of that other finding
                 if cue.group == "negation" and self._assertion is Assertion.HISTORICAL:
                     break  # "has not resolved"
@@ -117,8 +124,8 @@ class Explanation:
     def _verdict(self) -> Course | None:
         """Of a denial: "the diagnosis is incorrect", "CT rules out", or in an assessment "she does not have"."""
         text, candidate = self._text, self._candidate
-        nearby = max(self._sentence[0], candidate.start - _JUST_BEFORE)
-        if _CALLED_WRONG.match(text, candidate.end, min(self._sentence[1], self._reach)):
+        nearby = max(self._sentence_start, candidate.start - _JUST_BEFORE)
+        if _CALLED_WRONG.match(text, candidate.end, min(self._sentence_end, self._next_finding)):
             return Course.ENTERED_IN_ERROR
         if (cue := self.cue()) and _GIVEN_UP.match(text, cue.start):
             return Course.RULED_OUT
@@ -127,12 +134,13 @@ class Explanation:
         return Course.RULED_OUT if self._section in JUDGING or ADDENDUM.search(text, 0, candidate.start) else None
 
     def _person(self) -> CueMatch | None:
-        """In "gout in her father, and her sister has asthma" each finding has its own."""
+        """Whose finding it is. In "gout in her father, and her sister has asthma" each finding has its own."""
         before = next((cue for cue in self._before if cue.is_person), None)
         after = next((cue for cue in self._after if cue.is_person), None)
         if after and before:
-            joint = self._text[self._candidate.end : after.start].lower().split()
-            return after if joint[:1] in (["in"], ["("], ["on"]) and len(joint) <= 3 else before
+            between = self._text[self._candidate.end : after.start].lower().split()
+            is_tied_to_next = 1 <= len(between) <= 3 and between[0] in ("in", "(", "on")
+            return after if is_tied_to_next else before
         return before or after
 
     def _nearer(self, before: CueMatch | None, after: CueMatch | None) -> CueMatch | None:

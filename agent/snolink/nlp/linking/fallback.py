@@ -1,9 +1,14 @@
-"""Keeps a link to what the phrase says. A candidate that says more loses, and a name within the phrase gains."""
+"""A phrase's fallback: the name of a broader concept, found by leaving out words, for when no name is exact.
+
+A phrase's head is its last word, which says what kind of thing it is: "nodule" in "lower lobe nodule".
+"""
 
 import re
 from collections.abc import Iterator, Sequence
+from itertools import takewhile
 
 from snolink.nlp import anatomy, body_sites
+from snolink.nlp.linking.site_checks import is_elsewhere
 from snolink.terminology.tables import Terminology
 from snolink.text.words import Stems, bag_key, content_words, without_qualifiers
 
@@ -12,23 +17,10 @@ _OPEN_A_CLAUSE = frozenset(["with", "without", "due", "secondary", "from", "afte
 _UNDO_THE_HEAD = frozenset(
     ["no", "not", "pseudo", "anti", "false", "phantom", "negative", "normal", "lack", "risk", "fetal"]
 )
+"""With one of these, a phrase is no kind of its head: "false labor" is no labor."""
 _OFTEN_MEAN_OTHERWISE = frozenset(["injury", "paralysis", "palsy", "scar", "burn"])
 """Reperfusion injury is no trauma, and sleep paralysis no paralysis."""
 _DISEASE_ENDING = re.compile(r"\w{3,}(?:itis|oma|osis|iasis|pathy|plasia)")
-
-
-def adds_a_site(terminology: Terminology, stems: Sequence[str], name: int) -> bool:
-    """Whether the name is the phrase at a site that it never gave: "pericardial fluid" for "fluid"."""
-    of_name = terminology.names.texts[name].split()
-    has_all_words = {word[:5] for word in without_qualifiers(stems)} <= {word[:5] for word in of_name}
-    return has_all_words and bool(body_sites.sites_named(of_name)) and not body_sites.sites_implied(stems)
-
-
-def is_elsewhere(terminology: Terminology, stems: Sequence[str], name: int) -> bool:
-    """Whether the name's concept is of another body site than the phrase: cerebral infarction for "renal infarct"."""
-    of_concept = body_sites.sites_implied(terminology.names.texts[name].split())
-    of_concept |= body_sites.sites_of_concept(terminology.concepts, terminology.names.concepts[name])
-    return body_sites.are_apart(body_sites.sites_implied(stems), of_concept)
 
 
 def broader_name(terminology: Terminology, stems: Sequence[str]) -> int | None:
@@ -38,31 +30,40 @@ def broader_name(terminology: Terminology, stems: Sequence[str]) -> int | None:
         if _OFTEN_MEAN_OTHERWISE.issuperset(words):
             continue
         matching = names.matching(bag_key(words))
-        if len(matching) != 1 or not concepts.informative[names.concepts[matching[0]]]:
+        if len(matching) != 1:
             continue
-        # "Adhesion" is a name of peritoneal adhesion, of which a dural one is no kind.
-        of_concept = body_sites.sites_named(content_words(concepts.displays[names.concepts[matching[0]]]))
-        hides_a_site = len(words) == 1 and words[0] in anatomy.LESIONS and bool(of_concept - {"bone"})
-        if not hides_a_site and not is_elsewhere(terminology, stems, matching[0]):
-            return matching[0]
+        name, concept = matching[0], names.concepts[matching[0]]
+        if not concepts.informative[concept]:
+            continue
+        # "Adhesion" is a name of peritoneal adhesion, of which a dural one is no kind. Every fracture is of bone.
+        of_concept = body_sites.sites_named(content_words(concepts.displays[concept])) - {"bone"}
+        hides_a_site = len(words) == 1 and words[0] in anatomy.LESIONS and bool(of_concept)
+        if not hides_a_site and not is_elsewhere(terminology, stems, name):
+            return name
     return None
+
+
+def _before_clause(stems: Stems) -> Stems:
+    """ "Ulcer" of "ulcer with bleeding"."""
+    return tuple(takewhile(lambda word: word not in _OPEN_A_CLAUSE, stems))
 
 
 def _broader_phrases(stems: Sequence[str]) -> Iterator[Stems]:
     """The phrase with ever fewer words before its head: first at its site, then at larger ones, then at none."""
-    words = without_qualifiers(stems)
-    clause = next((place for place, word in enumerate(words) if word in _OPEN_A_CLAUSE), len(words))
-    words = words[:clause]
+    words = _before_clause(without_qualifiers(stems))
     if len(words) > _LONGEST_PHRASE or _UNDO_THE_HEAD.intersection(words) or {"and", "or"}.intersection(words):
         return
     sites = body_sites.find_sites(words)
     of_sites = {place for site in sites for place in range(site.first, site.stop)}
+    # What is left without the words that say where.
     finding = tuple(word for place, word in enumerate(words) if place not in of_sites and word not in anatomy.POSITIONS)
     # Heat stroke is no stroke, so only some words can stand for a phrase alone.
     is_plain_head = bool(finding) and (finding[-1] in anatomy.LESIONS or _DISEASE_ENDING.fullmatch(finding[-1]))
     shortest = 1 if is_plain_head else 2
     endings = [finding[start:] for start in range(len(finding) - shortest + 1)]
-    site = sites[0].sites[0] if len(sites) == 1 and len(sites[0].sites) == 1 else None
+    has_one_site = len(sites) == 1 and len(sites[0].sites) == 1
+    site = sites[0].sites[0] if has_one_site else None
+    is_sited_carcinoma = has_one_site and bool(finding) and finding[-1].endswith("carcinoma")
 
     if len(words) >= shortest:
         yield words
@@ -72,8 +73,9 @@ def _broader_phrases(stems: Sequence[str]) -> Iterator[Stems]:
         # In "cranial nerve injury" the site is the nerve's, so it goes only with an ending that keeps the nerve.
         if site and (ending == finding or sites[0].stop + len(ending) >= len(words)):
             yield from anatomy.placed_findings(ending, site)
-        if not (site and ending[-1].endswith("carcinoma")):
+        if not is_sited_carcinoma:
             yield ending
-    if site and finding and finding[-1].endswith("carcinoma"):
-        yield from anatomy.placed_findings(("cancer",), site)  # the site tells more than the histology alone
-    yield from endings
+    if site and is_sited_carcinoma:
+        # The site tells more than the histology alone, so "lung cancer" comes before "adenocarcinoma".
+        yield from anatomy.placed_findings(("cancer",), site)
+        yield from endings
