@@ -109,13 +109,13 @@ def onset_of(sentence: Sentence, mention: range, passing: Container[range], *, i
         return when_of(found["time"])
     if (found := _EVENT_BEFORE.match(lead)) and not DONE_TO_IT.match(own_tail):
         return when if (when := when_of(found["time"])) and when.ago not in ONLY_SEEN else None
-    if (found := _SINCE_AFTER.match(tail)) and not _TREATED_LEAD.search(lead):
+    if (found := _SINCE_AFTER.match(tail)) and (" had " in found[0] or not _TREATED_LEAD.search(lead)):
         is_anchored = found["time"].startswith(("since", "dating")) or " the " in found["time"]
         if found["time"].startswith("in "):  # "two falls in the last year" does not date the first
             return None
         return when_of(found["time"]) if is_anchored or (is_current and not _ONCE_LEAD.search(lead)) else None
     found = _SINCE_BEFORE.search(lead) or _LENGTH_BEFORE.search(lead)
-    if found and re.search(r"\b(?:after|following|within|had) (?:an? )?$", lead[: found.start()]):
+    if found and re.search(r"\b(?:after|following|within|(?<!has )had) (?:an? )?$", lead[: found.start()]):
         return None
     if not found:
         return onset_in_clause(sentence, mention, passing, is_current=is_current)

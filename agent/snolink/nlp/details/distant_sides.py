@@ -15,11 +15,13 @@ from snolink.nlp.details.side_cues import (
     MAY_NAME_A_SIDE,
     SideCue,
     are_near,
+    is_one_at_a_time,
     is_paired,
     limb_of,
     side_cues,
     sites_in,
 )
+from snolink.nlp.details.site_phrases import PROCEDURE
 from snolink.nlp.details.values import BodySite, Side
 from snolink.nlp.mention import Mention
 from snolink.nlp.reading.context import CURRENT
@@ -48,7 +50,9 @@ _TELLS_OF_IT = re.compile(
     r"\b(?:show|reveal|demonstrat|contain|suggest|confirm|consistent|compatible|concerning|worrisome|represent|found "
     r"|with |for |there |is |are |was |were |has |have |had |became|become|due to|secondary to|holds?)|[:(] "
 )
-_EXPLAINS_IT = re.compile(r"(?:, |and )(?:most )?(?:possibl|probabl|likely|suspicious|suspect|consistent|rule out|r/o)")
+_EXPLAINS_IT = re.compile(
+    r"(?:, [\d.]+ [cm]m )?(?:, |and )(?:most )?(?:possibl|probabl|likely|suspicious|suspect|consistent|rule out|r/o)"
+)
 _NEW_ITEM = re.compile(r"(?:, |\band )(?!(?:which|that|with|located|measuring|mostly|primarily|mainly|in|on|at) )")
 _CROSSES = re.compile(
     r"hemipar|hemipleg|hemian|weak|numb|droop|neglect|paraly|palsy|stroke|cva|infarct|cerebr|brain|subdural|mca "
@@ -70,8 +74,6 @@ _LABEL = re.compile(r"[A-Za-z][\w/&' -]{0,35}:")
 _TITLE = re.compile(
     r"(?i)[\w -]{0,20}(?:procedure|operation|exam|study|diagnos[ie]s|specimen|chief complaint|cc)[\w ()]{0,15}:"
 )
-_ONE_AT_A_TIME = frozenset(["eye", "ear", "breast", "testis", "ovary", "groin"])
-"""With the limbs, the parts that a note takes up one side at a time. Lungs and kidneys fail as a pair."""
 
 
 class DistantSides:
@@ -86,13 +88,16 @@ class DistantSides:
         """`named` are the places, without a side, that the mention's own phrase names."""
         start, end = self._sentences.around(mention.start)
         sites = _sites_of(mention) | {place.name for place in named if place.name}
-        if end - start > _LONGEST_SENTENCE or _MIDLINE.search(mention.text) or not is_local(sentence, words, sites):
+        if end - start > _LONGEST_SENTENCE or _MIDLINE.search(mention.text):
             return None
+        has_a_place = is_local(sentence, words) or any(map(limb_of, sites))
         if cues := self._sentence_at(start)[0]:
-            return _from_sentence(sentence, words, sites, cues)
+            # Short sight is of both eyes, unless its own sentence says otherwise.
+            may_have_one = has_a_place or any(map(is_one_at_a_time, sites))
+            return _from_sentence(sentence, words, sites, cues) if may_have_one else None
         wording = sentence.text(0, len(sentence.words))
         is_of_today = mention.assertion in CURRENT and mention.section not in _NOT_OF_TODAY
-        if not is_of_today or _PLURAL.search(wording) or (sites and not any(map(is_paired, sites))):
+        if not (has_a_place and is_of_today) or _PLURAL.search(wording) or (sites and not any(map(is_paired, sites))):
             return None
         sites = sites or self._sentence_at(start)[1]
         is_known = sentence.word(sentence.phrase_start(words.start) - 1) in ("the", "this", "his", "her")
@@ -115,7 +120,7 @@ class DistantSides:
                 is_one_place = all(
                     cue.side == cues[0].side != "bilateral" and are_near(cue.sites, sites) for cue in cues
                 )
-                is_a_subject = any(map(is_paired if is_known else _is_one_at_a_time, cues[0].sites))
+                is_a_subject = any(map(is_paired if is_known else is_one_at_a_time, cues[0].sites))
                 is_alone = all(are_near(frozenset([site]), cues[0].sites) for site in its_sites)
                 return cues[0].side if is_one_place and is_a_subject and is_alone else None
             if not are_near(its_sites, sites):
@@ -125,7 +130,7 @@ class DistantSides:
 
     def _from_note(self, sites: frozenset[str]) -> Side | None:
         """The only side that the note gives this part of the body."""
-        if not sites or not all(map(_is_one_at_a_time, sites)) or self._speaks_of_the_other_side:
+        if not sites or not all(map(is_one_at_a_time, sites)) or self._speaks_of_the_other_side:
             return None
         if sites not in self._sides_by_sites:
             cues = [cue for _, cue in self._cues]
@@ -166,10 +171,6 @@ def _sites_of(mention: Mention) -> frozenset[str]:
     return next(filter(None, map(sites_in, [f"{mention.text} {mention.display or ''}", *above])), frozenset())
 
 
-def _is_one_at_a_time(site: str) -> bool:
-    return bool(limb_of(site)) or not _ONE_AT_A_TIME.isdisjoint(body_sites.with_larger(site))
-
-
 def _names(cue: SideCue, sites: frozenset[str]) -> bool:
     """A cuff on the right arm says nothing of a clavicle, so a whole limb names only itself."""
     exact = cue.sites - set(LIMBS)
@@ -196,6 +197,8 @@ def _from_sentence(sentence: Sentence, mention: range, sites: frozenset[str], cu
             continue
         if _CROSSES.search(sentence.text(cue.words.start, cue.words.stop)) and is_before and not _CROSSES.search(own):
             continue
+        if not is_before and _closes_the_item(sentence, cue, sites, gap):
+            return cue.side
         if not all(are_near(frozenset([site]), cue.sites or sites) for site in sites_in(gap)):
             continue
         if _is_told_of(sentence, cue, mention, sites, gap) if is_before else _is_placed_by(sentence, cue, between, gap):
@@ -214,6 +217,15 @@ def _is_told_of(sentence: Sentence, cue: SideCue, mention: range, sites: frozens
     if link is None:
         return not _NEW_ITEM.search(gap) and cue.words.stop >= sentence.phrase_start(mention.start) - 1
     return not re.search(r"\band (?:he|she|the patient|his|her|a history) ", gap) and "," not in gap[: link.start()][2:]
+
+
+def _closes_the_item(sentence: Sentence, cue: SideCue, sites: frozenset[str], gap: str) -> bool:
+    """In a list of diagnoses a last label is of the whole item: "Varicose veins with an ulcer, right leg"."""
+    if sentence.word(cue.words.stop) not in ("", ".", ";") or PROCEDURE.search(sentence.word(cue.words.stop - 1)):
+        return False
+    is_one_item = re.fullmatch(r"(?:(?:with|and) (?:[\w'-]+ ){1,5}){1,2}, ", gap)
+    may_have_a_side = not sites or any(map(is_paired, sites))
+    return bool(is_one_item) and may_have_a_side and are_near(sites_in(gap), cue.sites or sites)
 
 
 def _is_placed_by(sentence: Sentence, cue: SideCue, between: range, gap: str) -> bool:

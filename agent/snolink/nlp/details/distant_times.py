@@ -8,7 +8,7 @@ from collections.abc import Container
 from typing import NamedTuple
 
 from snolink.nlp.details.phrase import Sentence, word_set
-from snolink.nlp.details.times import BEFORE_VISIT, DURATION, POINT, SINCE, when_of
+from snolink.nlp.details.times import BEFORE_VISIT, DURATION, LENGTH, POINT, SINCE, when_of
 from snolink.nlp.details.values import When
 
 ONLY_SEEN = ("P0D", "P1D")
@@ -38,11 +38,12 @@ _NEW_CLAUSE = re.compile(
     rf"{_BREAK}|\b(?:so|then|since|after|due|secondary|for which|when \w+ had) "
     r"|(?:,|\band) (?:he|she|the patient|his|her|they|i|we|it|is|was|has|had|also|now) "
 )
-_LATER_CLAUSE = re.compile(rf"{_BREAK}|\b(?:which|later|then|since|now|due|secondary|from|history) ")
+_LATER_CLAUSE = re.compile(rf"{_BREAK}|\b(?:which|later|then|since|now|due|secondary|from|history|arrived|came) ")
 _EARLIER_CLAUSES = re.compile(rf"^.*(?:{_BREAK}|\bthat |(?:,|\band) (?=(?:he|she|the patient|then|now|has|had|was) ))")
 _OPENS_A_CLAUSE = re.compile(
     r"(?:^|[,:;] |\b(?:and|but|that|who|then|states|says|reports|however|starting|beginning)"
-    r" |(?:well|health|state|fine|asymptomatic) (?:up )?until |\b(?:a?woke|awakening|waking) (?:up )?)$"
+    r" |(?:well|health|state|fine|asymptomatic) (?:up )?until |\b(?:a?woke|awakening|waking) (?:up )?"
+    r"|\b(?:began|occurred) )$"
 )
 _BEGINS = re.compile(
     r"\b(?:develop|beg[aiu]n|start|onset|notic|sustain|suffer|bec[ao]me|diagnosed|found to have|got "
@@ -51,6 +52,11 @@ _BEGINS = re.compile(
 _HAS = re.compile(r"\b(?:ha[sd] |have |having |experienc|felt |feel|complain|report|not(?:ed|es) |been |does )")
 _HAD_ONCE = re.compile(r"(?<!has )(?<!have )(?<!had )(?<!also )\b(?:had|was|were) ")
 _IS_A_REASON = re.compile(r"(?<!presents )(?<!today )(?<!here )\bfor (?:\w+ )?$")
+_ILLNESS = re.compile(
+    rf"(?<![^ ])(?<!- )(?<!than )(?<!after )(?P<length>{LENGTH})(?:(?:history|hx) of|h/o|of) "
+    rf"|(?<![^ ])(?P<time>(?!of ){DURATION}|{LENGTH}ago )(?=(?:, )?(?:associated )?with )"
+)
+_THEN = re.compile(r"\b(?:(?:ever )?since (?:then |that time |[.,;] |$)|immediate(?:ly)? )")
 _EVENTS = word_set(
     """injury injured fall fell falling accident collision twisted struck hit slipped tripped sprained fractured broke
     jammed bitten stung fainted"""
@@ -74,7 +80,7 @@ def onset_in_clause(sentence: Sentence, mention: range, passing: Container[range
     clause = _time_after(sentence, mention, lead, passing if is_current or is_event else ())
     clause = clause or _time_before(sentence, mention, lead, passing)
     if clause is None:
-        return None
+        return _of_its_illness(sentence, mention, passing) if is_current and mention in passing else None
     time, when = clause.time[0], when_of(clause.time[0])
     if clause.time["lasted"]:
         reaches_today = re.search("since|dating|past|last", time) or not _HAD_ONCE.search(clause.words)
@@ -115,6 +121,39 @@ def _time_before(sentence: Sentence, mention: range, lead: str, sharing: Contain
     words = opening[0] + gap
     is_told = _BEGINS.search(words) or _HAS.search(gap) or is_an_event(sentence, mention)
     return _Clause(time, words) if is_told else None
+
+
+def _of_its_illness(sentence: Sentence, mention: range, passing: Container[range]) -> When | None:
+    """One of the symptoms of an illness: "two days of fever with chills", "fever for a week, with sweats and aches"."""
+    lead = sentence.text(0, mention.start)
+    time = max(_ILLNESS.finditer(lead), key=re.Match.start, default=None)
+    if not time or _HAD_ONCE.search(lead[: time.start()][-12:]):
+        return None
+    first, gap = lead.count(" ", 0, time.end()), lead[time.end() :]
+    # The illness is named after "two days of", and before "for a week, with".
+    others = _mentions_in(sentence, range(first if time["length"] else max(first - _REACH, 0), mention.start))
+    is_listed = re.search(r"(?:, |\b(?:and|with|associated) )(?:[\w-]+ ){0,3}$", lead) and gap.count(" ") <= 2 * _REACH
+    has_its_own = _TIME.search(gap + sentence.text(mention.start, mention.stop + _REACH // 2))
+    if not (others and is_listed) or has_its_own or any(each not in passing for each in others):
+        return None
+    told = gap if time["length"] else _EARLIER_CLAUSES.sub("", lead[: time.start()]) + gap
+    if _NEW_CLAUSE.search(gap) or _LATER_CLAUSE.search(gap) or _ANOTHER_EVENT.search(told):
+        return None
+    return when_of(time["length"] or time["time"])
+
+
+def dates_from_the_event(sentence: Sentence, mention: range) -> bool:
+    """Whether the finding began with what an earlier sentence told: "she has had pain since then"."""
+    clause = _EARLIER_CLAUSES.sub("", sentence.text(0, mention.start)) + sentence.text(mention.stop, mention.stop + 8)
+    return bool(_THEN.search(clause) or _THEN.match(sentence.text(0, 4))) and not _ANOTHER_EVENT.search(clause)
+
+
+def time_of_event(sentence: Sentence) -> When | None:
+    """The one time of a sentence that tells of an accident or a beginning."""
+    wording = sentence.text(0, len(sentence.words))
+    times = list(_TIME.finditer(wording))
+    is_event = _BEGINS.search(wording) or "occurred " in wording or not _EVENTS.isdisjoint(sentence.words)
+    return when_of(times[0][0]) if is_event and len(times) == 1 and not times[0]["lasted"] else None
 
 
 def _mentions_in(sentence: Sentence, words: range) -> set[range]:

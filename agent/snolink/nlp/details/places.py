@@ -1,12 +1,10 @@
 """Where a finding is: by its own words, or else by its list, its subject or its heading."""
 
 import re
-from collections.abc import Iterable
 
 from snolink.nlp import body_sites
 from snolink.nlp.anatomy import ALL_WELL, LESIONS, PLACEABLE
 from snolink.nlp.details.phrase import Sentence, word_set
-from snolink.nlp.details.side_cues import limb_of
 from snolink.nlp.details.site_phrases import PREPOSITIONS, PROCEDURE, place_start, place_stop
 from snolink.nlp.details.site_words import SIDES, body_site, narrowest, places_in
 from snolink.nlp.details.values import BodySite
@@ -81,11 +79,9 @@ def places_under(heading: Sentence, sentence: Sentence, mention: range, named: l
     return _joined(named, [body_site(narrowest([place.name for place in places]), sides.pop())]) or named
 
 
-def is_local(sentence: Sentence, mention: range, sites: Iterable[str] = ()) -> bool:
-    """Whether the finding lies in some one place. All that is wrong with a part of a limb does, if `sites` has one."""
+def is_local(sentence: Sentence, mention: range) -> bool:
+    """Whether the finding lies in some one place."""
     stems = list(map(stem, sentence.words[mention.start : mention.stop]))
-    if any(map(limb_of, sites)):
-        return True
     return any(word in _LOCAL or word.endswith(("oma", "itis", "algia")) for word in stems)
 
 

@@ -10,6 +10,7 @@ from snolink.nlp import body_sites
 from snolink.nlp.details.course import abatement_of, onset_of, onset_told_next
 from snolink.nlp.details.degrees import severity_of, stage_of
 from snolink.nlp.details.distant_sides import DistantSides
+from snolink.nlp.details.distant_times import dates_from_the_event, time_of_event
 from snolink.nlp.details.phrase import Sentence
 from snolink.nlp.details.places import places_of, places_under
 from snolink.nlp.details.side_cues import MAY_NAME_A_SIDE
@@ -24,6 +25,8 @@ from snolink.text.words import content_words
 _LONGEST_SENTENCE = 1_000
 """A longer one is read in pieces, so that the work on a list does not grow with its square."""
 _LONGEST_HEADING = 60
+_FARTHEST_EVENT = 3
+"""In sentences."""
 _LEAST_CONFIDENCE = 0.3
 # Most sentences hold none of these, and need no closer look.
 _SIDE = re.compile(r"\b(?:left|right)\b", re.I)
@@ -31,6 +34,9 @@ _DEGREE = re.compile("mild|moderate|severe")
 _TIME = re.compile(
     r"\d\d|\d/|day|week|month|year|hour|since|night|morning|afternoon|evening|\b(?:age|in|x|wk|yr|mo|d|was)s?\b"
 )
+_THEN = re.compile("since|immediate")
+_HAS_A_DATE = re.compile(r"\d/\d|\d{4}|day|week|month|year(?!s?[- ]old)|night|morning", re.I)
+_ADMISSION_DATE = re.compile(r"(?:date of admission|admi(?:ssion|t) date|admitted): *", re.I)
 _REFERS_BACK = re.compile(
     r"\s*(?:it|this|they|these|onset|duration|doi|date of"
     r"|(?:the )?patient|s?he|\w+ (?:symptom|problem|episode|spell)|symptom)",
@@ -51,6 +57,7 @@ def with_details(
 ) -> list[Mention]:
     """`mentions` are in the note's order. `lasts` says of a code whether it is chronic."""
     is_summary = _STAY_SUMMARY.search(text) is not None
+    admitted = _day_of_admission(text) if is_summary else None
     distant = DistantSides(text, sentences) if MAY_NAME_A_SIDE.search(text) else None
     detailed = []
     for (start, end), group in groupby(mentions, lambda mention: _bounds(sentences, mention.start)):
@@ -74,11 +81,14 @@ def with_details(
             if words:
                 places = _places(mention, sentence, words, heading, distant)
                 details = _details(mention, sentence, words, wording, passing, places)
+            is_new = mention.assertion in CURRENT and words in passing
             if told_next and not details.onset and mention.assertion in CURRENT and (words in passing or len(own) == 1):
                 details = replace(details, onset=told_next)
+            if is_new and not details.onset and _THEN.search(wording) and dates_from_the_event(sentence, words):
+                details = replace(details, onset=_last_event(text, sentences, start))
             if _is_days_ago(details.onset) and (is_summary or _EARLIER_VISIT.search(wording)):
-                # "Three days of cough" counts from that day, which only its own sentence can give.
-                details = replace(details, onset=counted_from(details.onset, _day_of_visit(sentence)))
+                # "Three days of cough" counts from that day, where the note gives it.
+                details = replace(details, onset=counted_from(details.onset, _day_of_visit(sentence) or admitted))
             detailed.append(mention if details == NO_DETAILS else replace(mention, details=details))
     return detailed
 
@@ -96,6 +106,25 @@ def with_dates(mentions: list[Mention], note_date: str | None) -> list[Mention]:
 def _is_doubtful(mention: Mention) -> bool:
     is_an_adjective = mention.text.endswith(("al", "ar"))  # "left supracondylar, distal fracture"
     return mention.code is None and (is_an_adjective or mention.confidence < _LEAST_CONFIDENCE)
+
+
+def _last_event(text: str, sentences: Sentences, start: int) -> When | None:
+    """The time of the nearest of the sentences before that has one, within the paragraph."""
+    for _ in range(_FARTHEST_EVENT):
+        if start == 0:
+            break
+        start, end = _bounds(sentences, start - 1)
+        if "\n" in text[start:end].lstrip():
+            break
+        if _HAS_A_DATE.search(text, start, end):
+            return time_of_event(Sentence(text, start, end, []))
+    return None
+
+
+def _day_of_admission(text: str) -> When | None:
+    label = _ADMISSION_DATE.search(text)
+    date = label and re.match(DATE, Sentence(text, label.end(), label.end() + 30, []).text(0, 6))
+    return when_of(date[0]) if date else None
 
 
 def _day_of_visit(sentence: Sentence) -> When | None:

@@ -18,6 +18,8 @@ _BEFORE_A_SIDE = ARTICLES | word_set("of in on at to with for from post s/p : , 
 """After other words, "left" without a site is a verb: "the cuff left petechiae"."""
 _NO_PLACE = re.compile(r"(?:left|right) (?:lateral |side )?(?:decubitus|position|tilt|down|up|alone|open|intact)\b")
 LIMBS = ("upper limb", "lower limb")
+_ONE_AT_A_TIME = frozenset(["eye", "ear", "breast", "testis", "ovary", "groin"])
+"""With the limbs, the parts that a note takes up one side at a time. Lungs and kidneys fail as a pair."""
 _REGIONS = ({"flank", "kidney", "ureter"}, {"chest", "lung", "pleura"})
 _EVERYWHERE = frozenset(["bone", "bone marrow", "joint", "muscle", "skin", "nail", "limb", "digit"])
 _UNSPOKEN_SITES = {
@@ -83,6 +85,10 @@ def _sites_begun(word: str) -> set[str]:
 
 def is_paired(site: str) -> bool:
     return not PAIRED.isdisjoint(body_sites.with_larger(site))
+
+
+def is_one_at_a_time(site: str) -> bool:
+    return bool(limb_of(site)) or not _ONE_AT_A_TIME.isdisjoint(body_sites.with_larger(site))
 
 
 def limb_of(site: str) -> str | None:
