@@ -126,6 +126,7 @@ def served(server, text):
         [row("p1", "Has gout", type="Letter"), row("p1", "Has asthma", type="Radiology")],
         [row("p1", "Has gout", encounter="e1"), row("p1", "Has asthma", encounter="e2")],
         [row("p1", LETTER), row("p1", REPORT)],
+        [row("p1", "Has gout", date="2031-03-04"), row("p1", "Has asthma", date="2031-06-04")],
         [row("p1", LETTER, date="2031-03-04"), row("p1", REPORT, date="2030-01-01")],
     ],
 )

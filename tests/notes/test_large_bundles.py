@@ -1,4 +1,4 @@
-"""A large Bundle in a file is cut into its notes, and reads as it does whole."""
+"""A large Bundle is cut into its notes, and reads as it does whole."""
 
 import base64
 import json
@@ -6,6 +6,7 @@ import tracemalloc
 
 import pytest
 
+from snolink.notes.fhir.resources import read_fhir
 from snolink.notes.files.archives import read_paths
 from snolink.settings.reading import ReadingSettings
 from support.reading import outcomes, read, read_path
@@ -37,7 +38,7 @@ def test_it_reads_as_it_does_whole(tmp_path, indent):
     text = json.dumps(bundle(40), indent=indent)
     (tmp_path / "bundle.json").write_text(f'{text}\n{{"id": "n", "patient": "p2", "text": "Acne"}}\n')
     *readings, after = read_path(tmp_path / "bundle.json")
-    assert readings == read(text) and after.text == "Acne"
+    assert readings == read(text) == read_fhir(json.loads(text), ReadingSettings()) and after.text == "Acne"
     assert outcomes(readings[-2:]) == ["Asthma", "withdrawal of DocumentReference/old"]
     assert (readings[-3].replaces[0].value, readings[-2].encounter.value) == ("d0", "Encounter/e1")
 
@@ -45,6 +46,18 @@ def test_it_reads_as_it_does_whole(tmp_path, indent):
 def test_one_that_is_cut_short_is_rejected_as_a_whole(tmp_path):
     (tmp_path / "bundle.json").write_text(json.dumps(bundle(40))[:-200])
     assert outcomes(read_path(tmp_path / "bundle.json")) == ["rejected: malformed"]
+
+
+def test_one_in_a_record_is_never_parsed_as_a_whole():
+    values = [{"resource": {"resourceType": "Observation", "component": [{"a": "b"}] * 100}}] * 1000
+    record = json.dumps({"resourceType": "Bundle", "entry": bundle(1)["entry"] + values}).encode()
+    tracemalloc.start()
+    try:
+        readings = read(record)
+        _, peak = tracemalloc.get_traced_memory()
+    finally:
+        tracemalloc.stop()
+    assert len(readings) == 4 and peak < 2 * len(record)
 
 
 def test_it_is_never_in_memory_as_a_whole(tmp_path):

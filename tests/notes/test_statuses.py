@@ -90,3 +90,28 @@ def test_a_change_that_names_no_document_is_rejected():
         hl7.oru("Gout", document="", patient="p1", status="C"),
     )
     assert one(edit).reason == one(correction).reason == "no-document-id"
+
+
+@pytest.mark.parametrize(
+    ("restriction", "levels"),
+    [
+        ("A|PSY^Psychiatric^HL70717|PAT", ["R"]),
+        ("A|OO", ["R"]),
+        ("A|42CFRPart2||||V", ["V"]),
+        ("D|PSY", []),
+        ("A|NO", []),
+        ("A|LOC", []),
+    ],
+)
+@pytest.mark.parametrize("message", [hl7.mdm, hl7.oru])
+def test_an_access_restriction_labels_the_note(message, restriction, levels):
+    data = message("Gout", document="d1", patient="p1").replace(b"^MR\r", f"^MR\rARV|1|{restriction}\r".encode())
+    assert [code for _, code in one(data).confidentiality] == levels
+
+
+def test_an_access_restriction_is_its_own_patients():
+    def report(patient, *restrictions):
+        return [f"PID|1||{patient}", *restrictions, f"OBR|1||r{patient}", "OBX|1|TX|||Gout"]
+
+    notes = read(hl7.message("ORU^R01", [*report("1", "ARV|1|A|ALL"), *report("2")]))
+    assert [bool(note.confidentiality) for note in notes] == [True, False]

@@ -4,6 +4,8 @@ Each has an entry of its own: the first under the id, and the others among its `
 moves nothing, unless its source calls it an edit or its text shows that it is the same note.
 """
 
+import datetime
+
 from snolink.ledger.entry import Entry
 from snolink.ledger.ordering import REPLACED
 from snolink.ledger.records import Content, Event
@@ -16,7 +18,10 @@ _OTHER_PATIENT = Rejected(_CLASH, "the document with this id is another patient'
 _TOO_MANY = Rejected(_CLASH, f"more than {_MOST} patients have a document with this id; give each note its own")
 _OTHER_SERVER = Rejected(_CLASH, "another server or table has sent the document with this id; give each a ledger")
 _OTHER_NOTE = Rejected(_CLASH, "the patient has an unrelated note with this id; give it its own, or the status amended")
+_OTHER_ROW = Rejected(_CLASH, "the note goes on in another row; join its rows or sort them by id, or mark it amended")
 _TELLING_SENTENCES = 3
+_DAYS_TO_CORRECT = 30
+"""A short note's correction shares no sentence with it, and may have no mark but a later date, up to so much later."""
 
 
 def entry_for(first: Entry, event: Event) -> Entry | Rejected:
@@ -28,7 +33,7 @@ def entry_for(first: Entry, event: Event) -> Entry | Rejected:
     if own := _patients_own(entries, scope):
         if _is_from_another_server(own, event):
             return _OTHER_SERVER
-        return _OTHER_NOTE if content and _is_unrelated(own, content) else own
+        return (_clash_with(own, content) if content else None) or own
     if not first.scopes:
         return first
     related = [entry for entry in entries if not _is_from_another_server(entry, event)]
@@ -105,20 +110,36 @@ def _is_from_another_server(entry: Entry, event: Event) -> bool:
     return is_elsewhere and sent.text_digest not in entry.text_digests
 
 
-def _is_unrelated(entry: Entry, content: Content) -> bool:
-    """Whether a plain note with the patient and id of another is a second note, as when two tables count from 1.
-
-    Nothing calls it an edit, it shares no sentence with that note, and something else sets it apart.
-    """
+def _clash_with(entry: Entry, content: Content) -> Rejected | None:
+    """Why a plain note with the patient and id of another may be no version of it, as when two tables count from 1."""
     known = next(iter(entry.notes), None)
-    if known is None or known.header.scope != content.header.scope or content.text_digest in entry.text_digests:
-        return False
-    if any(note.is_edit or note.draft or not note.sentences for note in (known, content)):
-        return False
-    if known.version.number != content.version.number or set(known.sentences) & set(content.sentences):
-        return False
+    if known is None or content.text_digest in entry.text_digests or not _have_nothing_in_common(known, content):
+        return None
+    if None not in (known.row_number, content.row_number) and known.row_number != content.row_number:
+        return _OTHER_ROW
     old, new = known.header, content.header
     is_other_type = bool(known.types and content.types) and set(known.types).isdisjoint(content.types)
     is_other_encounter = bool(old.encounter and new.encounter) and old.encounter != new.encounter
-    are_long = min(len(known.sentences), len(content.sentences)) >= _TELLING_SENTENCES
-    return is_other_type or is_other_encounter or (are_long and (old.date is None or old.date != new.date))
+    if min(len(known.sentences), len(content.sentences)) >= _TELLING_SENTENCES:
+        is_other_time = old.date is None or old.date != new.date
+    else:
+        is_other_time = _days_between(old.date, new.date) > _DAYS_TO_CORRECT
+    return _OTHER_NOTE if is_other_type or is_other_encounter or is_other_time else None
+
+
+def _have_nothing_in_common(known: Content, other: Content) -> bool:
+    """Of two plain notes for one patient: nothing calls either an edit, and they share no sentence."""
+    if any(note.is_edit or note.draft or not note.sentences for note in (known, other)):
+        return False
+    if known.version.number != other.version.number or known.header.scope != other.header.scope:
+        return False
+    return set(known.sentences).isdisjoint(other.sentences)
+
+
+def _days_between(one: str | None, other: str | None) -> int:
+    """0 unless both dates name their day."""
+    try:
+        first, second = (datetime.date.fromisoformat((date or "")[:10]) for date in (one, other))
+    except ValueError:
+        return 0
+    return abs((second - first).days)

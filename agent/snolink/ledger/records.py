@@ -87,6 +87,7 @@ class Content:
     """Digests. Like `sentences`, only of a plain note: see `namesakes`."""
     sentences: list[int] = field(default_factory=list)
     """Checksums of its first sentences."""
+    row_number: int | None = None
     remarks: list[Remark] = field(default_factory=list)
     denials: list[Denial] = field(default_factory=list)
     """Only of an addendum."""

@@ -5,6 +5,7 @@ from collections.abc import Iterator, Mapping
 from itertools import product
 from typing import Any
 
+from snolink.notes.content.attachments import from_base64
 from snolink.notes.events import ROW_DELETED, TOMBSTONE
 from snolink.notes.refusal import Refusal
 from snolink.notes.words import name_key, unless_null
@@ -45,11 +46,14 @@ _NAMES = {
     "active": ("isactive", "activeind", "activeflag", "activeyn"),
     "draft": ("isdraft", "draft"),
     "confidentiality": ("confidentiality", "confidentialitycode", "sensitiveyn", "issensitive", "isconfidential"),
-    "line": ("line", "linenum", "linenumber", "lineno", "linenbr", "blobseqnum"),
+    "line": (*_combined("- note text", "line", "- num number no nbr seq"), "blobseqnum"),
+    "seq": _combined("- note text", "seq sequence part chunk segment", "- num number no nbr index"),
     "version": ("noteversion", "versionnumber", "version", "revision", "notecsnid"),
     "updated": ("sourcetsms", "updatedat", "modifiedat", "lastupdated", "lastmodified", "updated"),
     "position": ("sourcelsn", "sourcepos"),
-    "operation": ("op", "optype"),
+    "operation": ("op", "optype", "syschangeoperation", "changetype"),
+    # The columns of a change table in SQL Server: see `name_key`.
+    **{name: (name,) for name in ("cdcoperation", "cdcstartlsn", "cdccommandid", "cdcseqval")},
     "table": ("sourcetable",),
 }
 _NAMES = {field: tuple(dict.fromkeys(names)) for field, names in _NAMES.items()}
@@ -59,6 +63,10 @@ FROM_ANY_COLUMN = ("date", "type", "error")
 _WRAPPERS = {"string", "int", "long", "boolean", "$oid", "$date", "$numberLong"}
 _NEVER = ("1900-01-01", "1970-01-01", "9999-")
 """How a column that cannot be empty says that a row is not deleted."""
+BEFORE_IMAGE = "before-image"
+"""The row as it was before an update, whose result is in another row."""
+_OPERATIONS = {"delete": "d", "update": "u", "update_postimage": "u", "update_preimage": BEFORE_IMAGE}
+_CDC_OPERATIONS = {"1": "d", "2": "c", "3": BEFORE_IMAGE, "4": "u"}
 
 
 def field_names(settings: ReadingSettings) -> dict[str, tuple[str, ...]]:
@@ -119,11 +127,18 @@ class Fields:
     def operation(self) -> str:
         """In Debezium's letters, which other tools write as capitals or words."""
         word = self._spelled("operation").lower()
-        return {"delete": "d", "update": "u"}.get(word, word)
+        return _CDC_OPERATIONS.get(self._spelled("cdcoperation")) or _OPERATIONS.get(word, word)
+
+    @property
+    def log_place(self) -> str | None:
+        """Of a row in a change table of SQL Server: its transaction, its statement, its step and its operation."""
+        transaction, step = (_hexadecimal(self._spelled(field)) for field in ("cdcstartlsn", "cdcseqval"))
+        statement, operation = self._spelled("cdccommandid").zfill(10), self._spelled("cdcoperation")
+        return f"{transaction}.{statement}.{step}.{operation}" if transaction else None
 
     @property
     def deletion(self) -> str | None:
-        """The reason to withdraw it, if Debezium says that the row is gone."""
+        """The reason to withdraw it, if its database says that the row is gone."""
         if self.operation == TOMBSTONE:
             return TOMBSTONE
         return ROW_DELETED if self.operation == "d" or is_true(self._given.get("deleted")) else None
@@ -149,6 +164,13 @@ def _unwrapped(value: Any) -> Any:
     while isinstance(value, dict) and len(value) == 1 and value.keys() <= _WRAPPERS:
         [value] = value.values()
     return value
+
+
+def _hexadecimal(lsn: str) -> str:
+    """A log sequence number has ten bytes, which JSON holds as base64. Empty for anything else."""
+    if re.fullmatch(r"[\w+/]{14}==", lsn, re.ASCII):
+        return from_base64(lsn).hex()
+    return found[1] if (found := re.fullmatch("(?:0x)?([0-9a-f]{20})", lsn.lower())) else ""
 
 
 def _leaves(value: Any) -> Iterator[Any]:

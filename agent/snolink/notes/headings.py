@@ -55,6 +55,13 @@ _SCOPING = {
     "Indication": r"\bindications?\b|\breason for (?:exam|study)|\bclinical (?:history|information|question)\b",
     "Past medical history": r"\bpast (?:medical )?history\b|history of past illness|\bpmhx?\b",
 }
+_STATING = {"Findings", "Impression", "Conclusions", "Assessment", "Problem list"}
+_STATING |= {"Final diagnosis", "Discharge diagnosis", "Postoperative diagnosis"}
+_STATING_TITLE = re.compile(
+    r"(?:(?:final|primary|principal|secondary|discharge|coded|progress|study|(?:radiolog|patholog)\S*) )*"
+    r"(?:diagnos[ie]s|dx|impressions?|imp|findings?|conclusions?|assessment|problem|note|report|narrative)(?: text)?:?",
+    re.IGNORECASE,
+)
 
 
 def heading_for(codes: list[str], title: str) -> str | None:
@@ -66,6 +73,13 @@ def heading_for(codes: list[str], title: str) -> str | None:
     if titled == RESOLVED_PROBLEMS and coded in ("Problem list", "Past medical history"):
         return titled
     return coded or titled
+
+
+def states_findings(codes: list[str], title: str) -> bool:
+    """Whether a coded answer to this observation speaks for itself. Most mean nothing without their question."""
+    if heading := heading_for(codes, title):
+        return heading in _STATING
+    return _STATING_TITLE.fullmatch(title[:200].replace("_", " ").strip()) is not None
 
 
 def is_scoping(heading: str | None) -> bool:

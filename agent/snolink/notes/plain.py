@@ -4,7 +4,7 @@ from contextlib import suppress
 from dataclasses import replace
 
 from snolink.notes.events import Note, Reading, Signature, Skipped, Withdrawal
-from snolink.notes.fields import Fields
+from snolink.notes.fields import BEFORE_IMAGE, Fields
 from snolink.notes.identity import choose_patient, plain_id, unnamed_document
 from snolink.notes.labels import strictest
 from snolink.notes.refusal import Refusal
@@ -19,6 +19,8 @@ _TEXT_NOT_SENT = ("__debezium_unavailable_value", "X19kZWJleml1bV91bmF2YWlsYWJsZ
 
 def read_plain(fields: Fields, text: str | None, settings: ReadingSettings) -> Reading:
     """`text` is that of the fields, made readable."""
+    if fields.operation == BEFORE_IMAGE:
+        return Skipped(BEFORE_IMAGE)
     status = plain_status(fields, settings)
     if status.withdraws:
         return _withdrawal(fields, text, status, settings)
@@ -55,6 +57,7 @@ def read_plain(fields: Fields, text: str | None, settings: ReadingSettings) -> R
         draft=status is NoteStatus.DRAFT,
         is_edit=status is NoteStatus.CORRECTED or fields.operation == "u",
         confidentiality=strictest([fields.confidentiality]),
+        row_number=_count(fields, "seq"),
         server=fields.word("table") or None,
     )
 
@@ -80,6 +83,7 @@ def _withdrawal(fields: Fields, text: str | None, status: NoteStatus, settings: 
         version = UNKNOWN
     else:
         version = version_at(written_time(date, settings)) if date not in ("", "0") else FINAL
+    version = replace(version, log_place=stamps.log_place)
     return Withdrawal(
         source="plain",
         document=plain_id(name, "document", settings),
@@ -96,11 +100,12 @@ def _stamps(fields: Fields, settings: ReadingSettings) -> Version:
     updated = None
     with suppress(Refusal):
         updated = version_at(written_time(stamp, settings)).time if (stamp := fields.word("updated")) else None
-    return Version(updated=updated, position=_count(fields, "position"), number=_count(fields, "version"))
+    position, number = _count(fields, "position") or None, _count(fields, "version") or None
+    return Version(log_place=fields.log_place, updated=updated, position=position, number=number)
 
 
 def _count(fields: Fields, field: str) -> int | None:
     with suppress(Refusal):
         if (word := fields.word(field)).isdecimal():
-            return int(word[:18]) or None
+            return int(word[:18])
     return None

@@ -1,5 +1,7 @@
 """One record of any format, to readings."""
 
+import io
+import itertools
 import re
 from dataclasses import replace
 from typing import Any
@@ -13,8 +15,9 @@ from snolink.notes.content.characters import decode
 from snolink.notes.content.pdf import UNREAD_PAGE
 from snolink.notes.envelopes import content_of, envelope_of
 from snolink.notes.events import Note, Reading, Rejected, Skipped
-from snolink.notes.fhir.resources import read_fhir
+from snolink.notes.fhir.resources import read_bundle, read_fhir
 from snolink.notes.fields import Fields
+from snolink.notes.files.bundles import LARGE_BUNDLE, cut_bundle
 from snolink.notes.files.columns import find_header
 from snolink.notes.files.cutting import TOO_DEEP, cut_json_lines
 from snolink.notes.hl7.messages import read_hl7
@@ -76,6 +79,10 @@ def _read(data: bytes | None, settings: ReadingSettings, name: str | None, depth
 
 
 def _read_json(data: bytes, settings: ReadingSettings, depth: int) -> list[Reading]:
+    if len(data) > LARGE_BUNDLE:
+        pieces = (orjson.loads(piece) for _, piece in cut_bundle(io.BytesIO(data)))
+        if first := next(pieces, None):
+            return read_bundle(itertools.chain([first], pieces), settings)
     try:
         value = orjson.loads(data)
     except orjson.JSONDecodeError as error:

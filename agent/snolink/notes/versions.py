@@ -25,6 +25,8 @@ class VersionStage(IntEnum):
 class Version:
     """Orders the events of one document. Each source fills what it knows, and the first difference decides."""
 
+    log_place: str | None = None
+    """Its place in SQL Server's log, which is too long for a number. It sorts as text."""
     updated: float | None = None
     """When a server or database stored it. Like every time here, in seconds since 1970."""
     position: int | None = None
@@ -50,6 +52,7 @@ class Version:
     def is_older_than(self, other: "Version") -> bool:
         """What only one of the two knows does not count, so it may be that neither is older."""
         pairs: list[tuple[Any, Any]] = [
+            (self.log_place, other.log_place),
             (self.updated, other.updated),
             (self.position, other.position),
             (self.number, other.number),
@@ -87,6 +90,12 @@ UNKNOWN = Version()
 _LAST_DAY = "9999-12-31"
 FINAL = Version(updated=END_OF_TIME, number=END_OF_TIME, time=END_OF_TIME, day=_LAST_DAY)
 """The version of a withdrawal that nothing undoes."""
+
+
+def report_stage(*, is_draft: bool, is_corrected: bool) -> VersionStage:
+    if is_draft:
+        return VersionStage.FIRST
+    return VersionStage.CORRECTED if is_corrected else VersionStage.SECOND
 
 
 def version_at(moment: "Moment | None") -> Version:

@@ -4,10 +4,23 @@ import re
 
 _NULLS = {"", "null", "\\n", "na", "n/a", "#n/a", "nan", "nat", "none", "undefined", "unk"}
 _NULLS |= {"0000-00-00", "0000-00-00 00:00:00"}  # MySQL's
+_RESULT_VALUE = re.compile(
+    r"[\W\d]*+|(?:"
+    r"(?:not?[ -]?|non[ -]?|weakly |presumptive )?(?:reactive|detected|positive|negative|pos|neg|immune|seen)"
+    r"|normal|abnormal|equivocal|indeterminate|inconclusive|invalid|pending|present|absent|none|trace|yes|no|y|n"
+    r"|see (?:note|comment|below|report)s?)\W*",
+    re.IGNORECASE,
+)
 
 
 def name_key(name: str) -> str:
-    return re.sub(r"[^a-z0-9]", "", name.lower()) or name.strip()
+    """SQL Server's `__$operation` becomes `cdcoperation`, since a column `operation` may be a surgeon's."""
+    return re.sub(r"[^a-z0-9]", "", name.lower().replace("__$", "cdc")) or name.strip()
+
+
+def is_result_value(value: str) -> bool:
+    """Whether it only answers a laboratory test, and is no line of a report."""
+    return _RESULT_VALUE.fullmatch(value.strip()) is not None
 
 
 def unless_null(value: str) -> str:

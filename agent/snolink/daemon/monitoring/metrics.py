@@ -62,7 +62,7 @@ class Metrics:
         # A series that first appears at 1 shows no increase.
         for metric, values in (
             (self._notes, (*OUTCOMES, "rejected")),
-            (self._skips, ("not-a-note", "no-text", "attachment-by-url", "empty")),
+            (self._skips, ("not-a-note", "no-text", "attachment-by-url", "before-image", "empty")),
             (self._dead_letters, ("malformed", "no-patient", "too-large", "internal-error", "killed-agent")),
             (self._gaps, ("expired", "recreated")),
             (self._conditions, ("present", "possible", "historical")),

@@ -2,9 +2,11 @@
 
 import itertools
 import re
+from collections.abc import Iterator
 
 from snolink.notes.content.status_columns import with_statuses_in_words
 from snolink.notes.content.symbols import box_in_font
+from snolink.notes.content.text_boxes import BOX_END, BOX_START, with_boxes_after_their_lines
 from snolink.notes.refusal import Refusal
 
 _STRUCK = re.compile(
@@ -12,6 +14,10 @@ _STRUCK = re.compile(
     re.DOTALL,
 )
 _FIELD = re.compile(r"\{\\field\b")
+_DRAWING = re.compile(r"\{(?:\\\*)?\\(?:shp|shpgrp|do)(?![a-z])")
+_TEXT_BOX = re.compile(r"\{(?:\\\*)?\\shptxt(?![a-z]) ?")
+_OLD_TEXT_BOX = re.compile(r"\{(?:\\\*)?\\dptxbxtext(?![a-z]) ?")
+"""Word 95's, which later versions write as a copy beside their own."""
 _BRACE = re.compile(r"\\.|[{}]", re.DOTALL)
 _SYMBOL_FIELD = re.compile(r'SYMBOL (\d{1,3}) \\\\f "?(Wingdings(?: 2)?)')
 _SYMBOL_FONT = re.compile(r"\\f(\d+)(?:[^;{}]|\{[^{}]{0,80}\}){0,200}?(Wingdings(?: 2)?)")
@@ -37,13 +43,33 @@ def _document_text(rtf: str) -> str:
     """Without hidden text, or struck-out text that its author took back. A box becomes `[x]` or `[ ]`."""
     from striprtf.striprtf import rtf_to_text
 
-    visible = _STRUCK.sub("{}", _with_symbol_boxes(_with_field_boxes(rtf)))
+    visible = _STRUCK.sub("{}", _with_symbol_boxes(_with_field_boxes(_with_text_boxes(rtf))))
     try:
         text: str = rtf_to_text(visible)  # type: ignore[no-untyped-call]
         text = text.encode("utf-16", "surrogatepass").decode("utf-16")  # RTF spells an emoji as two halves
     except (ValueError, LookupError, TypeError, OverflowError):
         raise Refusal("malformed", "the RTF is damaged") from None
+    text = with_boxes_after_their_lines(text)
     return _with_table_statuses(text) if "\\cell" in rtf else text
+
+
+def _with_text_boxes(rtf: str) -> str:
+    """Puts the text of each drawing in its place, since the converter drops drawings whole."""
+    pieces, used = [], 0
+    for opening, end in _groups(_DRAWING, rtf):
+        drawing = rtf[opening.start() : end]
+        pieces.append(rtf[used : opening.start()] + "{}")
+        for box, box_end in list(_groups(_TEXT_BOX, drawing)) or _groups(_OLD_TEXT_BOX, drawing):
+            pieces.append(BOX_START + "{" + drawing[box.end() : box_end] + BOX_END)
+        used = end
+    return "".join([*pieces, rtf[used:]])
+
+
+def _groups(opening: re.Pattern[str], rtf: str) -> Iterator[tuple[re.Match[str], int]]:
+    """The outermost groups that open so, each with its end."""
+    end: int | None = 0
+    while (found := opening.search(rtf, end or 0)) and (end := _group_end(rtf, found.start(), len(rtf))):
+        yield found, end
 
 
 def _with_field_boxes(rtf: str) -> str:

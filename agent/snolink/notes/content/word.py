@@ -6,6 +6,7 @@ from typing import TYPE_CHECKING
 from snolink.notes.content.markup import local_name, parse_xml
 from snolink.notes.content.status_columns import with_statuses_in_words
 from snolink.notes.content.symbols import box_in_font
+from snolink.notes.content.text_boxes import BOX_END, BOX_START, with_boxes_after_their_lines
 
 if TYPE_CHECKING:
     from lxml.etree import _Element as Element
@@ -17,7 +18,7 @@ _CHARACTERS = {"tab": "\t", "br": "\n", "cr": "\n", "noBreakHyphen": "-"}
 
 
 def word_text(package: zipfile.ZipFile) -> str:
-    return _text(parse_xml(package.read(WORD_BODY))).strip()
+    return with_boxes_after_their_lines(_text(parse_xml(package.read(WORD_BODY)))).strip()
 
 
 def _text(element: "Element") -> str:
@@ -34,6 +35,8 @@ def _text(element: "Element") -> str:
     if name == "tbl":
         return _table(element)
     inner = _CHARACTERS.get(name) or "".join(map(_text, element))
+    if name == "txbxContent":
+        return BOX_START + inner + BOX_END
     if name != "p":
         return inner
     return f"- {inner}\n" if element.find("{*}pPr/{*}numPr") is not None else f"{inner}\n"

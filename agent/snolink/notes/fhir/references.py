@@ -108,6 +108,11 @@ class References:
             "data": binary.get("data", binary.get("content")),
         }
 
+    def observation(self, reference: Json, owner: Json) -> Json:
+        """Empty unless it came along, in its report or in their Bundle."""
+        url = string(reference, "reference")
+        return _contained(owner).get(url) or self.bundled.get(url.partition("/_history/")[0]) or {}
+
     def patient(self, resource: Json) -> Identifier:
         subject = next(iter(objects(resource, "subject")), {})
         if patient := self._target(subject, resource, "patient"):

@@ -1,21 +1,20 @@
 """FHIR DocumentReference, DiagnosticReport and Bundle, in JSON."""
 
 import dataclasses
-import functools
 import re
-from collections.abc import Callable
+from collections.abc import Iterable, Iterator
 from contextlib import suppress
 from itertools import product
 
-from snolink.notes.content.attachments import Body, attachment_text, from_base64, gather, readable_text
 from snolink.notes.events import BY_URL, Identifier, Note, Reading, Rejected, Skipped, Withdrawal
+from snolink.notes.fhir.body import body_of, conclusion_start
 from snolink.notes.fhir.references import Json, References, literal, objects, server_of, string, strings
 from snolink.notes.identity import unnamed_document
 from snolink.notes.labels import strictest
 from snolink.notes.refusal import Refusal
 from snolink.notes.statuses import NoteStatus, known_status, unknown_status
 from snolink.notes.times import Moment, written_time
-from snolink.notes.versions import FINAL, UNKNOWN, Version, VersionStage, stamped_withdrawal, version_at
+from snolink.notes.versions import FINAL, UNKNOWN, Version, report_stage, stamped_withdrawal, version_at
 from snolink.settings.reading import ReadingSettings
 
 REFERRED = "snolinkReferredEntry"
@@ -39,7 +38,7 @@ def _read(resource: Json, full_url: str, references: References, depth: int) -> 
     kind = string(resource, "resourceType")
     try:
         if kind == "Bundle":
-            return _read_bundle(resource, references.settings, depth)
+            return read_bundle([resource], references.settings, depth)
         if kind in _NOTE_TYPES:
             return _read_document(resource, full_url, references)
         if kind == "Composition":
@@ -49,14 +48,13 @@ def _read(resource: Json, full_url: str, references: References, depth: int) -> 
     return [_NOT_A_NOTE]
 
 
-def _read_bundle(bundle: Json, settings: ReadingSettings, depth: int) -> list[Reading]:
+def read_bundle(pieces: Iterable[Json], settings: ReadingSettings, depth: int = 0) -> list[Reading]:
+    """`pieces` is the Bundle, or the small ones that it was cut into."""
     if depth >= _MAX_BUNDLE_DEPTH:
         raise Refusal("too-deep", f"Bundles nest more than {_MAX_BUNDLE_DEPTH} levels deep")
-    entries = objects(bundle, "entry")
-    references = References(settings, _by_address(entries + objects(bundle, REFERRED)))
     readings: list[Reading] = []
     scans = []
-    for entry in entries:
+    for entry, references in _entries(pieces, settings):
         if request := _read_request(entry, references):
             readings.append(request)
         for resource in objects(entry, "resource"):
@@ -69,6 +67,13 @@ def _read_bundle(bundle: Json, settings: ReadingSettings, depth: int) -> list[Re
             readings[place] = Skipped("unsupported-attachment")
     # A whole-patient Bundle holds hundreds of other resources, and they are not inputs of their own.
     return _without_twins([reading for reading in readings if reading != _NOT_A_NOTE]) or [_NOT_A_NOTE]
+
+
+def _entries(pieces: Iterable[Json], settings: ReadingSettings) -> Iterator[tuple[Json, References]]:
+    for bundle in pieces:
+        entries = objects(bundle, "entry")
+        references = References(settings, _by_address(entries + objects(bundle, REFERRED)))
+        yield from ((entry, references) for entry in entries)
 
 
 def _address(entry: Json) -> str:
@@ -90,8 +95,9 @@ def _by_address(entries: list[Json]) -> dict[str, Json]:
 
 def addresses_of(entry: Json) -> list[str]:
     """Those by which another entry of its Bundle may refer to it."""
-    name = string(entry, "resource.id") if string(entry, "resource.resourceType") == "Binary" else ""
-    return [address for address in (string(entry, "fullUrl"), name and f"Binary/{name}") if address]
+    kind, name = string(entry, "resource.resourceType"), string(entry, "resource.id")
+    relative = f"{kind}/{name}" if name and kind in ("Binary", "Observation") else ""
+    return [address for address in (string(entry, "fullUrl"), relative) if address]
 
 
 def may_concern_a_note(entry: Json) -> bool:
@@ -155,7 +161,7 @@ def _read_document(resource: Json, full_url: str, references: References) -> lis
         Withdrawal(source="fhir", document=parent, version=FINAL, reason="replaced") for parent in replaces
     ]
     try:
-        body = _body(resource, references)
+        body = body_of(resource, references)
         if not body.text:
             return obsolete or [Skipped(BY_URL if body.unread_attachments else "no-text")]
         patient = references.patient(resource)
@@ -180,20 +186,9 @@ def _read_document(resource: Json, full_url: str, references: References) -> lis
         is_edit=status is NoteStatus.CORRECTED,
         server=server_of(full_url),
         unread_attachments=body.unread_attachments,
-        conclusion_start=_conclusion_start(body.text, resource, settings),
+        conclusion_start=conclusion_start(body.text, resource, settings),
     )
     return [note]
-
-
-def _conclusion(resource: Json, settings: ReadingSettings) -> str:
-    return readable_text(string(resource, "conclusion"), settings)
-
-
-def _conclusion_start(text: str, resource: Json, settings: ReadingSettings) -> int | None:
-    with suppress(Refusal):
-        if (conclusion := _conclusion(resource, settings)) and text.endswith("\n\n" + conclusion):
-            return len(text) - len(conclusion)
-    return None
 
 
 def _withdrawal(resource: Json, document: Identifier, reason: str, references: References) -> Withdrawal:
@@ -201,20 +196,9 @@ def _withdrawal(resource: Json, document: Identifier, reason: str, references: R
     patient = text = None
     with suppress(Refusal):
         patient = references.patient(resource) if resource.get("subject") else None
-        text = _body(resource, references).text or None
+        text = body_of(resource, references).text or None
     version = stamped_withdrawal(*_stamps(resource, references.settings))
     return Withdrawal(source="fhir", document=document, version=version, reason=reason, patient=patient, text=text)
-
-
-def _body(resource: Json, references: References) -> Body:
-    attached = objects(resource, "content.attachment") + objects(resource, "presentedForm")
-    attachments = [references.with_data(each, resource) for each in attached]
-    parts: list[Callable[[], str]] = [
-        functools.partial(_inline_text, each, references.settings) for each in attachments
-    ]
-    body = gather([*parts, lambda: _conclusion(resource, references.settings)])
-    elsewhere = sum("url" in each and not each.get("data") for each in attachments)
-    return dataclasses.replace(body, unread_attachments=body.unread_attachments + elsewhere)
 
 
 def _labels(resource: Json) -> tuple[tuple[str, str], ...]:
@@ -225,12 +209,6 @@ def _labels(resource: Json) -> tuple[tuple[str, str], ...]:
     ]
     loose = strictest(code for system, code in labels if not system)
     return tuple(dict.fromkeys((*filter(all, labels), *loose)))
-
-
-def _inline_text(attachment: Json, settings: ReadingSettings) -> str:
-    if not isinstance(data := attachment.get("data") or "", str):
-        raise Refusal("malformed", "an attachment's data is not a base64 string")
-    return attachment_text(from_base64(data), string(attachment, "contentType"), settings)
 
 
 def _moment(resource: Json, settings: ReadingSettings, *paths: str) -> Moment | None:
@@ -261,7 +239,5 @@ def _version(resource: Json, status: NoteStatus, settings: ReadingSettings) -> V
     issued = version_at(_moment(resource, settings, "issued", "date", "indexed"))
     if not (issued or updated or number):
         return UNKNOWN
-    stage = {NoteStatus.DRAFT: VersionStage.FIRST, NoteStatus.CORRECTED: VersionStage.CORRECTED}.get(
-        status, VersionStage.SECOND
-    )
+    stage = report_stage(is_draft=status is NoteStatus.DRAFT, is_corrected=status is NoteStatus.CORRECTED)
     return dataclasses.replace(issued, updated=updated, number=number, stage=int(stage))

@@ -11,16 +11,18 @@ from snolink.notes.fhir.resources import REFERRED, addresses_of, may_concern_a_n
 from snolink.notes.files.nesting import Nesting
 from snolink.notes.files.streams import chunks_of
 
+LARGE_BUNDLE = 1 << 20
+"""In bytes. Parsed at once, a Bundle takes several times its size in memory."""
 _Span = tuple[int, int]
 _ENTRY_DEPTH = 3
 _REFERENCES = (
     *("subject.reference", "encounter.reference", "context.encounter.reference", "context.reference"),
-    *("relatesTo.target.reference", "content.attachment.url", "presentedForm.url"),
+    *("relatesTo.target.reference", "content.attachment.url", "presentedForm.url", "result.reference"),
 )
 
 
 def cut_bundle(file: IO[bytes]) -> Iterator[tuple[int, bytes]]:
-    """Each with the number of its entry. Gives nothing unless the file is a sound Bundle that holds a note."""
+    """Each with the number of its entry. Gives nothing unless the file is a sound, uncut Bundle that holds a note."""
     try:
         spans = _entry_spans(file)
         by_address: dict[str, list[_Span]] = defaultdict(list)
@@ -59,7 +61,7 @@ def _entry_spans(file: IO[bytes]) -> list[_Span]:
             outline += chunk[used:]
         chunk_start += len(chunk)
     bundle: Any = orjson.loads(outline)
-    is_bundle = isinstance(bundle, dict) and bundle.get("resourceType") == "Bundle"
+    is_bundle = isinstance(bundle, dict) and bundle.get("resourceType") == "Bundle" and REFERRED not in bundle
     entries = bundle["entry"] if is_bundle and isinstance(bundle.get("entry"), list) else []
     return [(entry["start"], entry["end"]) for entry in entries if isinstance(entry, dict)]
 

@@ -5,7 +5,7 @@ import re
 from collections.abc import Iterator
 
 from snolink.notes.events import Rejected
-from snolink.notes.files.bundles import cut_bundle
+from snolink.notes.files.bundles import LARGE_BUNDLE, cut_bundle
 from snolink.notes.files.nesting import MAX_DEPTH, Nesting
 from snolink.notes.files.streams import CHUNK_BYTES, Chunks, Piece, as_file
 from snolink.notes.hl7.syntax import MESSAGE_START, is_framing
@@ -15,7 +15,6 @@ Cut = tuple[str, bytes, Rejected | None]
 """Where in its file a record stands, its bytes, and why it cannot be read."""
 
 _LONGEST_START = 12
-_LARGE_BUNDLE = 1 << 20
 TOO_DEEP = Rejected("too-deep", f"the JSON nests more than {MAX_DEPTH:,} levels deep")
 
 
@@ -84,7 +83,7 @@ def cut_json_array(chunks: Chunks, limit: int) -> Iterator[Cut]:
 def cut_json_lines(chunks: Chunks, limit: int) -> Iterator[Cut]:
     """JSON Lines, and objects that span lines. A line that is cut short does not take the next one with it."""
     file = io.TextIOWrapper(as_file(chunks), "latin-1")  # only for its line ends: Latin-1 keeps each byte as it is
-    piece, nesting = Piece(limit, _LARGE_BUNDLE), Nesting()
+    piece, nesting = Piece(limit, LARGE_BUNDLE), Nesting()
     number, first, at_start, ending = 0, 0, True, b""
     while part := file.readline(CHUNK_BYTES).encode("latin-1"):
         if at_start:
@@ -115,9 +114,9 @@ def cut_json_lines(chunks: Chunks, limit: int) -> Iterator[Cut]:
 
 
 def _json_cuts(piece: Piece, place: str, limit: int) -> Iterator[Cut]:
-    """Parsed and linked at once, a Bundle would take five times its size in memory."""
+    """One record, or one for each note of a large Bundle."""
     is_cut = False
-    for number, data in cut_bundle(piece.file) if _LARGE_BUNDLE < piece.size <= limit else ():
+    for number, data in cut_bundle(piece.file) if LARGE_BUNDLE < piece.size <= limit else ():
         is_cut = True
         yield f"{place}, entry {number}", data, None
     if is_cut:

@@ -1,93 +1,38 @@
-"""Turns the rows of a CSV table into plain JSON notes."""
+"""Cuts a CSV table into plain JSON notes, and tells its rows from filler and from stray lines of text."""
 
 import csv
 import io
 import itertools
 import re
 from collections.abc import Iterator
-from contextlib import suppress
-from typing import Any
 
 import orjson
 
-from snolink.notes.content.characters import decode
 from snolink.notes.events import Rejected
-from snolink.notes.fields import FROM_ANY_COLUMN, is_true
 from snolink.notes.files.columns import TableHeader, find_header
 from snolink.notes.files.cutting import Cut
+from snolink.notes.files.numbered_rows import PlacedRow, with_lines_joined
+from snolink.notes.files.rows import RowFields, note_of_row
 from snolink.notes.files.streams import Chunks, as_file
 from snolink.notes.refusal import Refusal, oversized
-from snolink.notes.times import written_time
-from snolink.notes.words import name_key, unless_null
+from snolink.notes.words import name_key
 from snolink.settings.reading import ReadingSettings
 
 _DIGIT = re.compile(r"\d")
-_ROUNDED = re.compile(r"\d[.,]\d+E\+\d+", re.IGNORECASE)
-# As pandas writes a column with gaps, and as exports keep Excel from dropping leading zeros.
-_DRESSED_NUMBER = re.compile(r"""(\d+)\.0|="([^"]+)"|'(\d+)""")
-_CELL_ERROR = re.compile(r"#(?:NAME\?|REF!|VALUE!|DIV/0!|NULL!|NUM!|SPILL!|ERROR!)")
-_LONGEST_EXCEL_CELL = 32_767
 _ROW_COUNT = re.compile(r"\(?\d+ rows?(?: affected| selected)?[.)]?|Completion time: .*")
 _BROKEN_TEXT = Rejected("malformed", "a text seems to go on over several lines without quotation marks; quote it")
-_JSON_NAMES = {
-    "error": "iserror",
-    "operation": "op",
-    "position": "sourcepos",
-    "active": "isactive",
-    "table": "sourcetable",
-}
-_Fields = dict[str, Any]
-_Row = tuple[str, _Fields | Rejected]
-"""A row's place in the table, and its note."""
 
 
 def cut_table(chunks: Chunks, header: TableHeader, settings: ReadingSettings) -> Iterator[Cut]:
     if missing := [field for field in settings.csv_columns if not header.columns[field]]:
         raise Refusal("malformed", f"the table has no column {settings.csv_columns[missing[0]]!r}; see --csv-columns")
-    for _, group in itertools.groupby(_notes(chunks, header, settings), _numbered_note):
-        for place, note in _joined(group, settings.max_record_bytes):
-            yield (place, b"", note) if isinstance(note, Rejected) else (place, orjson.dumps(note), None)
+    for place, note in with_lines_joined(_notes(chunks, header, settings), settings.max_record_bytes):
+        yield (place, b"", note) if isinstance(note, Rejected) else (place, orjson.dumps(note), None)
 
 
-def _numbered_note(row: _Row) -> object:
-    """Warehouses keep a long note in numbered rows. As notes of their own, each would supersede the one before."""
-    place, note = row
-    return (note.get("id", place),) if isinstance(note, dict) and "line" in note else place
-
-
-def _joined(rows: Iterator[_Row], limit: int) -> Iterator[_Row]:
-    """The notes that the numbered rows of one id make: one for each version."""
-    numbered: list[tuple[str, _Fields]] = []
-    size = 0
-    for place, row in rows:
-        if isinstance(row, Rejected) or "line" not in row:
-            yield place, row
-            return
-        numbered.append((place, row))
-        if (size := size + len(row["text"].encode()) + 1) > limit:
-            yield numbered[0][0], oversized(limit).rejected
-            return
-    # Without a column for the version, only their dates tell two rows with one number apart.
-    has_repeats = len({row["line"] for _, row in numbered}) < len(numbered)
-    versions: dict[object, list[tuple[str, _Fields]]] = {}
-    for place, row in numbered:
-        versions.setdefault(row.get("version") or (has_repeats and row.get("date")), []).append((place, row))
-    for version in versions.values():
-        yield version[0][0], _one_note([row for _, row in version])
-
-
-def _one_note(rows: list[_Fields]) -> _Fields | Rejected:
-    texts = {row["line"]: row["text"] for row in rows}
-    numbers = [str(number) for number in range(1, len(rows) + 1)]
-    if texts.keys() != set(numbers) or len({row.get("patient") for row in rows}) > 1:
-        return Rejected("malformed", "the note's lines do not count from 1; sort by id and line, or rename line")
-    first = next(row for row in rows if row["line"] == "1")
-    return first | {"text": " ".join(texts[number] for number in numbers)}
-
-
-def _notes(chunks: Chunks, header: TableHeader, settings: ReadingSettings) -> Iterator[_Row]:
+def _notes(chunks: Chunks, header: TableHeader, settings: ReadingSettings) -> Iterator[PlacedRow]:
     """A row without quotation marks waits for the next line, which may prove to be the rest of its text."""
-    waiting: _Row | None = None
+    waiting: PlacedRow | None = None
     try:
         for place, note, is_quoted in _rows(chunks, header, settings):
             if waiting:
@@ -103,7 +48,7 @@ def _notes(chunks: Chunks, header: TableHeader, settings: ReadingSettings) -> It
 
 def _rows(
     chunks: Chunks, header: TableHeader, settings: ReadingSettings
-) -> Iterator[tuple[str, _Fields | Rejected, bool]]:
+) -> Iterator[tuple[str, RowFields | Rejected, bool]]:
     """Each row's place and note, and whether its text was in quotation marks."""
     limit = settings.max_record_bytes
     csv.field_size_limit(max(limit, csv.field_size_limit()))
@@ -140,7 +85,7 @@ def _rows(
             yield place, _BROKEN_TEXT, False
             continue
         try:
-            note = _note(row, header, settings)
+            note = note_of_row(row, header, settings)
         except Refusal as refusal:
             yield place, refusal.rejected, False
         else:
@@ -190,40 +135,3 @@ def _bounded_lines(file: io.TextIOWrapper, limit: int) -> Iterator[str]:
         if len(line) > limit:
             raise Refusal("too-large", oversized(limit).rejected.detail + "; the rest of the table was not read")
         yield line
-
-
-def _note(row: list[str], header: TableHeader, settings: ReadingSettings) -> _Fields:
-    (text_place, *_), surplus = header.columns["text"], row[len(header.names) :]
-    patient_places = header.columns["patient"][:1]
-    # A bare comma in the text moves every cell after it, even if only an empty one falls off the end.
-    shifted = surplus and any(place > text_place for places in header.columns.values() for place in places)
-    if shifted or any(cell.strip() for cell in surplus) or len(row) <= max([text_place, *patient_places]):
-        raise Refusal("malformed", f"the row has {len(row)} cells and the header {len(header.names)}; quote the text")
-    cells = decode("\x1f".join(row).encode("latin-1")).split("\x1f")
-    if len(cells) != len(row):
-        raise Refusal("malformed", "the row holds binary data")
-    cells += [""] * len(header.names)
-    note: _Fields = {"text": cells[text_place]}
-    for field, places in header.columns.items():
-        values = [cells[place].strip() for place in (places if field in FROM_ANY_COLUMN else places[:1])]
-        values = list(filter(unless_null, values))
-        if field == "error":
-            values = list(filter(is_true, values))
-        if field != "text" and values:
-            note[_JSON_NAMES.get(field, field)] = values if field == "type" and values[1:] else values[0]
-    for field in note.keys() & {"id", "patient", "encounter"}:
-        if _ROUNDED.fullmatch(note[field]):
-            raise Refusal("malformed", f"a spreadsheet rounded the {field} column; export it as text")
-        if dressed := _DRESSED_NUMBER.fullmatch(note[field]):
-            note[field] = next(filter(None, dressed.groups()))
-    if any(_CELL_ERROR.fullmatch(note.get(field, "")) for field in ("id", "patient", "text")):
-        raise Refusal("malformed", "a spreadsheet put an error in place of the id, patient or text; export it as text")
-    if len(note["text"]) == _LONGEST_EXCEL_CELL:
-        raise Refusal("malformed", f"the text has {_LONGEST_EXCEL_CELL:,} characters, so Excel has cut it short")
-    if header.columns["line"]:  # or a row without its number would supersede the rows before it
-        note.setdefault("line", "1")
-    if "date" in note:  # the agent that reads a topic does not know this table's order of day and month
-        note["date"] = written_time(note["date"], settings).spelling
-    with suppress(Refusal, KeyError):
-        note["updated"] = written_time(note["updated"], settings).spelling
-    return note

@@ -5,11 +5,15 @@ import datetime
 import io
 import re
 import warnings
+import zipfile
 from collections.abc import Iterator
 from typing import Any
 
+from snolink.notes.content.office import WORKBOOK
 from snolink.notes.refusal import Refusal
 
+UNCALCULATED = "#UNCALCULATED!"
+"""Stands for a formula whose result was not saved, as programs other than Excel write them."""
 _EXACT_DIGITS = 15
 _FEWEST_CELLS = 3
 _SENTENCE = re.compile(r"[a-z] \w+[ .]")
@@ -22,9 +26,14 @@ def sheets_as_csv(workbook: bytes) -> Iterator[tuple[int, bytes]]:
     try:
         with warnings.catch_warnings(action="ignore"):  # of styles and extensions, which are not needed
             sheets = openpyxl.load_workbook(io.BytesIO(workbook), read_only=True, data_only=True).worksheets
-        for number, sheet in enumerate(sheets, 1):
+            # One view of a workbook has either the results or the formulas.
+            formula_sheets = openpyxl.load_workbook(io.BytesIO(workbook), read_only=True).worksheets
+        # Some programs save 0 as each result, and ask Excel to calculate when it opens the file.
+        is_stale = b'fullCalcOnLoad="1"' in zipfile.ZipFile(io.BytesIO(workbook)).read(WORKBOOK)
+        no_results = (None, 0) if is_stale else (None,)
+        for number, (sheet, formulas) in enumerate(zip(sheets, formula_sheets, strict=True), 1):
             if sheet.sheet_state == "visible":
-                yield number, _as_csv(sheet)
+                yield number, _as_csv(sheet, formulas, no_results)
     except MemoryError:
         raise
     except Exception:  # openpyxl meets damage with errors of every type
@@ -37,13 +46,18 @@ def may_hold_notes(sheet: bytes, columns: int) -> bool:
     return any(sum(map(bool, row)) >= min(columns, _FEWEST_CELLS) and any(map(_SENTENCE.search, row)) for row in rows)
 
 
-def _as_csv(sheet: Any) -> bytes:
+def _as_csv(sheet: Any, formulas: Any, no_results: tuple[int | None, ...]) -> bytes:
+    def shown(cell: Any, typed: Any) -> str:
+        is_uncalculated = typed.data_type == "f" and cell.data_type == "n" and cell.value in no_results
+        return UNCALCULATED if is_uncalculated else _shown(cell)
+
     sheet.reset_dimensions()  # some programs state too few rows
+    formulas.reset_dimensions()
     out = io.StringIO()
     writer = csv.writer(out, quoting=csv.QUOTE_ALL)
     width = 0
-    for row in sheet.iter_rows():
-        cells = [_shown(cell) for cell in row]
+    for row, typed_row in zip(sheet.iter_rows(), formulas.iter_rows(), strict=True):
+        cells = list(map(shown, row, typed_row))
         while cells and not cells[-1]:
             cells.pop()
         width = max(width, len(cells))

@@ -83,10 +83,21 @@ class MessageHeader:
         return SourceId(value, authority, aliases).resolve("document", self.settings)
 
 
-def confidentiality(fields: Iterable[tuple[Segment | None, int]]) -> tuple[tuple[str, str], ...]:
-    """The strictest label in any repetition of these fields. A code such as PSY or VIP restricts."""
-    codes = [each.clean(parts[0]).upper() for each, field in fields if each for parts in each.repetitions(field)]
-    return strictest(tables.CONFIDENTIALITY.get(code, "R") for code in codes if code)
+def confidentiality(segments: Iterable[Segment | None]) -> tuple[tuple[str, str], ...]:
+    """The strictest label that any of these segments gives. A code such as PSY or VIP restricts."""
+    return strictest(level for segment in segments if segment for level in _levels(segment))
+
+
+def _levels(segment: Segment) -> list[str]:
+    if segment.name == "ARV":
+        if segment.code(2) == "D":  # the restriction is lifted
+            return []
+        restricts = (segment.code(3) or segment.value(3, 2).upper()) not in tables.NOT_CLINICAL_RESTRICTIONS
+        return [segment.code(7) or ("R" if restricts else "")]  # from version 2.9, ARV-7 states the level
+    if (field := {"TXA": 18, "ORC": 28}.get(segment.name)) is None:
+        return []
+    codes = (segment.clean(components[0]).upper() for components in segment.repetitions(field))
+    return [tables.CONFIDENTIALITY.get(code, "R") for code in codes if code]
 
 
 def _authority(designator: list[str]) -> tuple[str, tuple[str, ...]]:

@@ -93,7 +93,7 @@ def read_mdm(segments: Sequence[Segment], header: MessageHeader) -> list[Reading
         date=date,
         types=tuple(filter(None, txa.components(2)[:2] + txa.components(2)[3:5])),
         draft=status is NoteStatus.DRAFT or is_unverified,
-        confidentiality=confidentiality([(txa, 18), *((each, 28) for each in segments if each.name == "ORC")]),
+        confidentiality=confidentiality(segments),
         replaces=replaces,
         replaces_unnamed=event in _REPLACEMENTS and parent is None,
         unread_attachments=narrative.unread_attachments,

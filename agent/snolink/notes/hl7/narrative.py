@@ -32,6 +32,8 @@ def read_narrative(observations: Sequence[Segment], has_gaps: bool, settings: Re
     for run in written_runs:
         if any(obx.raw(5) for obx in run) and any(obx.raw(11) == "U" and not obx.raw(5) for obx in run):
             raise Refusal("partial-correction", "OBX-11 U leaves out some lines of a changed text; send all of it")
+    if not (written_runs or attached) and any(run[0].code(2) == "CF" and run[0].raw(5).isdecimal() for run in all_runs):
+        raise Refusal("unsupported", "a CF value gives only the code of a standard text; send the text too")
     parts: list[Part] = []
 
     def written() -> str:

@@ -5,9 +5,11 @@ from collections import Counter
 from collections.abc import Iterable, Iterator, Sequence
 
 from snolink.notes.events import Part
+from snolink.notes.headings import states_findings
 from snolink.notes.hl7 import tables
 from snolink.notes.hl7.syntax import Segment
 from snolink.notes.statuses import known_status, site_status, unknown_status
+from snolink.notes.words import is_result_value
 from snolink.settings.reading import ReadingSettings
 
 UNKNOWN_STATUS = "?"
@@ -18,8 +20,10 @@ POINTER = re.compile(
 """A value that only says where the result is."""
 _PROSE_TYPES = {"TX", "FT", "RTF", "HTML", "TEXT"}
 _TEXT_TYPES = _PROSE_TYPES | {"ST", "ED", ""}
+_CODED_TYPES = {"CE", "CWE", "CNE"}
+_CODED_TEXT_PLACES = (9, 2, 5, 1)
+"""The original text, the code's text, the other code's, and the code, where some senders put words."""
 _LINE_NUMBER = re.compile(r"(?:\w+ )?line\W?\d+", re.IGNORECASE)
-_RESULT_VALUE = re.compile(rf"[\W\d]*+|(?:{tables.RESULT_VALUES})\W*", re.IGNORECASE)
 
 
 def result_status(segment: Segment, field: int, settings: ReadingSettings) -> str:
@@ -35,14 +39,33 @@ def text_observations(segments: Iterable[Segment], settings: ReadingSettings) ->
     """Those of a type that may hold text. The OBX-11 of each is one of HL7's codes, or `UNKNOWN_STATUS`."""
     found = []
     for segment in segments:
-        if segment.name == "OBX" and segment.code(2) in _TEXT_TYPES:
-            obx = _with_whole_text(segment, settings)
+        if segment.name == "OBX" and (obx := _as_text(segment, settings)):
             status = result_status(obx, 11, settings)
             if status != obx.raw(11):
                 obx = Segment([*obx.fields[:11], status, *obx.fields[12:]], obx.encoding)
             if status not in tables.NO_VALUE:
                 found.append(obx)
     return found
+
+
+def _as_text(obx: Segment, settings: ReadingSettings) -> Segment | None:
+    """With only words in OBX-5. CF is a report's text beside a code, and another coded value may be its diagnosis."""
+    if obx.code(2) in _TEXT_TYPES:
+        return _with_whole_text(obx, settings)
+    if not (obx.code(2) == "CF" or (obx.code(2) in _CODED_TYPES and _states_findings(obx))):
+        return None
+    lines = (
+        next((components[place - 1] for place in _CODED_TEXT_PLACES if any(components[place - 1 : place])), "")
+        for components in obx.repetitions(5)
+    )
+    return Segment([*obx.fields[:5], obx.encoding.repetition.join(lines), *obx.fields[6:]], obx.encoding)
+
+
+def _states_findings(obx: Segment) -> bool:
+    """A suffix names the section of a test's report, as in `71020&IMP`."""
+    code, name, _, other_code, *_ = [*obx.components(3), "", "", ""]
+    suffix = code.partition(obx.encoding.subcomponent)[2]
+    return states_findings([code, other_code], suffix or name or code)
 
 
 def _with_whole_text(obx: Segment, settings: ReadingSettings) -> Segment:
@@ -69,7 +92,7 @@ def is_value(obx: Segment) -> bool:
     """ST carries lines of reports, but also UIDs and laboratory results."""
     if obx.code(2) in (*_PROSE_TYPES, "ED"):
         return False
-    return bool(obx.raw(6) or obx.raw(7) or _RESULT_VALUE.fullmatch(obx.raw(5).strip()))
+    return bool(obx.raw(6) or obx.raw(7) or is_result_value(obx.raw(5)))
 
 
 def report_in_comments(segments: Sequence[Segment]) -> list[Segment]:

@@ -14,7 +14,7 @@ from snolink.notes.identity import unnamed_document
 from snolink.notes.refusal import Refusal
 from snolink.notes.statuses import unknown_status
 from snolink.notes.times import Moment, latest_of
-from snolink.notes.versions import VersionStage, hl7_version, hl7_withdrawal_version
+from snolink.notes.versions import hl7_version, hl7_withdrawal_version, report_stage
 
 _REPORT_HEADING = re.compile(r"\W*(?:impression|findings?|conclusion|assessment|final diagnosis|signed)\b", re.I)
 _ADDENDUM = re.compile(r"\W*addend", re.IGNORECASE)
@@ -29,6 +29,8 @@ class _Order:
     orc: Segment | None
     obr: Segment
     status: str
+    restrictions: list[Segment]
+    """The ARV segments of its patient, and of the whole message."""
     segments: list[Segment] = field(default_factory=list)
     texts: list[Segment] = field(default_factory=list)
     """Those of its OBX that may hold text."""
@@ -82,15 +84,21 @@ def _reports(segments: Sequence[Segment], header: MessageHeader) -> list[tuple[I
     """Orders that share a number are parts of one report: as separate notes, each would supersede the last."""
     reports: dict[Identifier | int, list[_Order]] = {}
     pid = pv1 = orc = order = None
+    of_message: list[Segment] = []
+    restrictions = of_message
     for place, segment in enumerate(segments):
         if segment.name == "PID":
             pid, pv1, orc, order = segment, None, None, None
+            restrictions = list(of_message)
+        elif segment.name == "ARV":
+            restrictions.append(segment)
         elif segment.name == "PV1":
             pv1 = segment
         elif segment.name == "ORC":
             orc = segment
         elif segment.name == "OBR":
-            order = _Order(pid, pv1, orc, segment, observations.result_status(segment, 25, header.settings))
+            status = observations.result_status(segment, 25, header.settings)
+            order = _Order(pid, pv1, orc, segment, status, restrictions)
             reports.setdefault(_order_number([segment, orc] if orc else [segment], header) or place, []).append(order)
             orc = None
         elif order:
@@ -116,9 +124,8 @@ def _read_report(document: Identifier | None, orders: list[_Order], has_gaps: bo
     comments = [] if is_deleted or not_resent else [nte for order in live for nte in order.report_in_comments]
     narrative = read_narrative(texts, has_gaps, header.settings)
     has_text = not observations.POINTER.fullmatch(narrative.text) if comments else bool(narrative.text.strip())
-    has_only_values = not (has_text or comments) and any(
-        each.name == "OBX" for order in live for each in order.segments
-    )
+    has_values = any(each.name == "OBX" for order in live for each in order.segments)
+    has_only_values = has_values and not (has_text or comments)
     if not has_only_values and any(order.status == observations.UNKNOWN_STATUS for order in live):
         raise unknown_status("OBR-25")
     if any(order.may_be_signed for order in live):
@@ -139,14 +146,7 @@ def _read_report(document: Identifier | None, orders: list[_Order], has_gaps: bo
 
     is_corrected = is_deleted or any(order.corrected for order in live)
     unverified = any(order.unverified for order in live)
-    stage = (
-        VersionStage.CORRECTED
-        if is_corrected and not unverified
-        else VersionStage.FIRST
-        if unverified
-        else VersionStage.SECOND
-    )
-    version = hl7_version(changed, header.sent_at, stage)
+    version = hl7_version(changed, header.sent_at, report_stage(is_draft=unverified, is_corrected=is_corrected))
     if has_text:
         is_partial = is_corrected and len(live) == len(orders) and observations.may_be_partial(texts, has_gaps)
         narrative, extent = _with_extent(_with_added_comments(narrative, live, header), texts, is_partial, unverified)
@@ -200,7 +200,7 @@ def _note(document: Identifier | None, orders: list[_Order], narrative: Narrativ
         written=moment.seconds if moment else None,
         types=tuple(dict.fromkeys(filter(None, (*names, first.obr.value(24))))),
         draft=any(order.unverified or order.status == "M" for order in orders),
-        confidentiality=confidentiality((order.orc, 28) for order in orders),
+        confidentiality=confidentiality(each for order in orders for each in (order.orc, *order.restrictions)),
         unread_attachments=narrative.unread_attachments,
         sent=header.sent,
     )

@@ -70,9 +70,5 @@ CANCELLED_ORDERS = {"CA", "CR", "OC"}
 # Tables 0272 (TXA-18) and 0177 (ORC-28). Their "usual control" is `N` in FHIR, where `U` is unrestricted.
 CONFIDENTIALITY = {"U": "N", "N": "N", "R": "R", "V": "V", "USUAL": "N", "NORMAL": "N", "VERY RESTRICTED": "V"}
 
-# ST values that answer a laboratory test.
-RESULT_VALUES = (
-    r"(?:not?[ -]?|non[ -]?|weakly |presumptive )?(?:reactive|detected|positive|negative|pos|neg|immune|seen)"
-    r"|normal|abnormal|equivocal|indeterminate|inconclusive|invalid|pending|present|absent|none|trace|yes|no|y|n"
-    r"|see (?:note|comment|below|report)s?"
-)
+# Table 0717 (ARV-3): no restriction, consent to registries, and those that hide only demographic data.
+NOT_CLINICAL_RESTRICTIONS = {"", "NO", "OI", "DEM", "LOC", "PID-7", "PID-17"}
