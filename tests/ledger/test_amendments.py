@@ -83,6 +83,46 @@ def test_an_addendum_takes_back_what_it_rules_out_or_calls_an_error(texts, stand
     assert in_any_order(mdm(" ".join(texts), 9)) == standing, "the same words in one note"
 
 
+def addendum(text, hour, document="a1", **fields):
+    return mdm(text, hour, "T06", **{"document": document, "parent": "d1"} | fields)
+
+
+@pytest.mark.parametrize(
+    ("later", "standing"),
+    [
+        ([addendum(f"gout{RULED_OUT}", 10)], "asthma"),
+        ([addendum("gout/absent", 10)], "asthma gout"),
+        ([addendum(f"gout{RULED_OUT}", 10, patient="p2")], "asthma gout"),
+        ([addendum(f"gout{RULED_OUT}", 10), mdm(None, 11, "T11", document="a1")], "asthma gout"),
+        ([addendum(f"gout{RULED_OUT}", 10), mdm(f"asthma{IN_ERROR}", 11, "T08", document="a1")], "gout"),
+        ([addendum(f"gout{RULED_OUT}", 10), mdm("gout lobar", 11, "T08")], "lobar"),
+        ([addendum(f"gout{RULED_OUT}", 10), addendum("gout", 11, "a2")], "asthma gout"),
+        ([addendum("lobar", 10), addendum(f"pneumonia{IN_ERROR}", 11, "a2")], "asthma gout"),
+        ([addendum("lobar", 10), addendum(f"gout{IN_ERROR}", 11, "a2", parent="a1")], "asthma lobar"),
+        ([mdm(f"Addendum: gout{RULED_OUT}", 10, document="a1", parent="d1")], "asthma"),
+        ([mdm(f"gout{RULED_OUT}", 10, document="a1", parent="d1")], "asthma gout"),
+    ],
+)
+def test_an_addendum_with_its_own_id_takes_back_while_it_stands(later, standing):
+    assert in_any_order(mdm("gout asthma", 9), *later) == standing
+
+
+def test_an_addendum_for_another_patient_is_rejected_until_its_document_moves():
+    chart = Chart()
+    chart.send(mdm("gout", 9), mdm("asthma", 11, "T06", patient="p2"))
+    assert [(change.outcome, change.reason) for change in chart.changes[1:]] == [("rejected", "id-clash")]
+    assert (chart.names("p1"), chart.names("p2")) == (["gout"], [])
+    chart.send(mdm("gout", 10, "T08", patient="p2"))
+    assert (chart.names("p1"), chart.names("p2")) == ([], ["asthma", "gout"])
+
+
+def test_an_addendum_finds_its_own_patients_document_among_those_with_its_id():
+    for order in itertools.permutations([mdm("gout", 9), mdm("lobar", 10, patient="p2"), mdm("asthma", 11, "T06")]):
+        chart = Chart()
+        chart.send(*order)
+        assert (chart.names("p1"), chart.names("p2")) == (["asthma", "gout"], ["lobar"])
+
+
 def test_an_addendum_leaves_a_relatives_finding():
     assert in_any_order(mdm("gout/family/MTH", 9), mdm(f"gout{IN_ERROR}", 10, "T06"), format="bundle") == "gout"
 

@@ -125,3 +125,31 @@ def test_addenda_corrections_and_deletions_in_any_order_end_as_they_do_in_order(
             shuffled.take(update)
         assert shuffled.standing() == in_order.standing(), f"seed {seed}"
         assert shuffled.send(*events) == [], f"seed {seed}"
+
+
+def moving_document(rng):
+    """A note, then edits that may move it, addenda of both kinds for either patient, and cancellations."""
+    patient = "p1"
+    events = [hl7.mdm(rng.choice(TEXTS), document="d1", patient=patient, time="20310304000000")]
+    for hour in range(1, rng.randint(3, 7)):
+        event = rng.choice(["T04", "T08", "T08", "T06", "T06", "T06", "T11"])
+        if event in ("T04", "T08"):
+            patient = rng.choice(["p1", "p2"])
+        fields = {"document": "d1", "patient": patient, "time": f"20310304{hour:02}0000", "written": "20310304000000"}
+        if event == "T06" and rng.random() < 0.2:
+            fields["patient"] = rng.choice(["p1", "p2"])
+        if event == "T06" and rng.random() < 0.3:
+            fields |= {"document": f"a{hour}", "parent": "d1", "written": fields["time"]}
+        text = None if event == "T11" else rng.choice(ADDED if event == "T06" else TEXTS)
+        events.append(hl7.mdm(text, event=event, **fields))
+    return list(map(one, events))
+
+
+def test_changes_of_patient_among_addenda_in_any_order_end_as_they_do_in_order():
+    for seed in range(200):
+        rng, in_order, shuffled = random.Random(seed), Chart(), Chart()
+        events = moving_document(rng)
+        in_order.send(*events)
+        shuffled.send(*rng.sample(events, len(events)))
+        assert shuffled.standing() == in_order.standing(), f"seed {seed}"
+        assert shuffled.send(*events) == [], f"seed {seed}"

@@ -66,7 +66,22 @@ def test_the_twin_that_is_secret_or_excluded_decides():
     assert in_any_order(REPORT, REFERENCE | {"type": {"text": "PSY"}}, exclude_note_types="PSY") == []
 
 
-def test_a_twin_that_is_labelled_later_takes_over():
+def test_a_reports_conclusion_is_published_under_the_label_of_its_twin():
+    conditions = in_any_order(REPORT | {"conclusion": "asthma"}, REFERENCE | {"securityLabel": [{"text": "V"}]})
+    assert [(name(each), each["meta"]["security"][-1]["code"]) for each in conditions] == [
+        ("asthma", "V"),
+        ("gout", "V"),
+    ]
+
+
+def test_an_addendum_in_fhir_or_cda_takes_back_what_it_rules_out():
+    appends = [{"code": "appends", "target": {"reference": "DocumentReference/1"}}]
+    addendum = fhir("DocumentReference", "gout/absent/ruled-out", id="2", relatesTo=appends)
+    assert in_any_order(REFERENCE, addendum) == in_any_order(REPORT, REFERENCE, addendum) == []
+    assert in_any_order(cda(1, "gout"), cda(2, "gout/absent/ruled-out", header=APPENDS)) == []
+
+
+def test_a_twin_that_is_labelled_later_labels_the_report():
     labelled = REFERENCE | {"securityLabel": [{"coding": [{"code": "V"}]}], "meta": {"versionId": "2"}}
     [condition] = in_any_order(REPORT, REFERENCE | {"meta": {"versionId": "1"}}, labelled)
     assert condition["meta"]["security"][-1]["code"] == "V"

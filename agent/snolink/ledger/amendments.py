@@ -36,7 +36,8 @@ def part_names(notes: list[Content]) -> set[str]:
 def taken_back_by(finding: Finding, later: list[Content]) -> tuple[Content, Denial] | None:
     """The first addendum among the `later` notes that takes it back. A comment that was replaced has no say."""
     for place, note in enumerate(later):
-        if note.denials and not (note.parts and part_names([note]) <= part_names(later[place + 1 :])):
+        is_replaced = note.parts and part_names([note]) <= part_names(later[place + 1 :])
+        if note.extent == "addendum" and not is_replaced:
             for denial in filter(finding.is_taken_back_by, note.denials):
                 return note, denial
     return None
@@ -62,7 +63,7 @@ def combined(notes: list[Content]) -> Content:
     gone = [each for code, each in refuted.items() if code not in affirmed]
 
     first, newest = notes[0], notes[-1]
-    labels = keep_strictest((system, code) for note in notes for system, code in note.header.security)
+    labels = keep_strictest(label for note in notes for label in note.header.security)
     return replace(
         newest,
         header=replace(newest.header, security=labels, encounter=newest.header.encounter or first.header.encounter),

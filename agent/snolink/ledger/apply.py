@@ -7,9 +7,9 @@ import orjson
 
 from snolink.fhir import bundle, resources
 from snolink.fhir.subjects import Subject, subject_of
-from snolink.ledger import groups, moves, namesakes
+from snolink.ledger import addenda, groups, moves, namesakes
 from snolink.ledger.audit import audit_record
-from snolink.ledger.decisions import Decision, decide, follow_merges
+from snolink.ledger.decisions import STRAY, Decision, decide, follow_addenda, follow_merges
 from snolink.ledger.entry import Entry, decode_entry
 from snolink.ledger.records import Content, Event, Update, decode_event, encode
 from snolink.ledger.retractions import remembered
@@ -17,6 +17,7 @@ from snolink.notes.events import Rejected
 from snolink.settings.output import OutputSettings
 
 OUTCOMES = ("linked", "held", "unchanged", "stale", "withdrawn", "signed", "skipped", "merged", "discharged")
+_STRAY_ADDENDUM = Rejected("id-clash", "the addendum's document is another patient's; move that with an edit first")
 
 
 @dataclass(frozen=True, slots=True)
@@ -53,7 +54,8 @@ class Change:
 
     @property
     def is_audited(self) -> bool:
-        return self.event.is_input or self.event.kind == "parent" or bool(self.withdrawn or self.published)
+        has_effect = bool(self.withdrawn or self.published or self.rejected)
+        return self.event.is_input or self.event.kind == "parent" or has_effect
 
     def audit(self) -> bytes:
         event = self.event
@@ -83,7 +85,12 @@ def apply(
     """
     first = Entry() if stored is None else decode_entry(stored)
     event = decode_event(update)
-    decision, output = _decide(first, event, settings, survivor)
+    output = _Output(event, settings)
+    decision = _decide(first, output, survivor)
+    if decision.rejected:
+        output = _Output(event, settings)
+    elif decision.outcome == STRAY:  # the input is counted and audited once, by the event that rejects it
+        event, decision = replace(event, kind="stray"), replace(decision, outcome="held")
     encoded = encode(first)
     as_sent = [(entry, content) for entry in (first, *first.namesakes) if (content := moves.standing(entry))]
     return Change(
@@ -97,7 +104,7 @@ def apply(
         published=output.published,
         withdrawn=output.withdrawn,
         event=event,
-        standing=[moves.at_home(entry, content) for entry, content in as_sent],
+        standing=[entry.at_home(content) for entry, content in as_sent],
         patients=[subject_of(content.header) for _, content in as_sent],
     )
 
@@ -131,35 +138,67 @@ class _Output:
         self.withdrawn += map(bundle.address, decision.retracted)
 
 
-def _decide(first: Entry, event: Event, settings: OutputSettings, survivor: moves.Survivor) -> tuple[Decision, _Output]:
-    output = _Output(event, settings)
+def _decide(first: Entry, output: _Output, survivor: moves.Survivor) -> Decision:
+    """Changes the entry and adds to the output, unless the event is rejected."""
+    event = output.event
     if event.kind in ("set", "twins") and event.member:
-        return Decision("unchanged", forwarded=groups.join(first, event, event.member)), output
+        return Decision("unchanged", forwarded=groups.join(first, event, event.member))
+    if event.kind == STRAY:
+        return Decision.refusing(_STRAY_ADDENDUM)
+    addenda_before, twin_before = first.addenda, first.twin
+    decide_kind = _decide_for_all if event.kind in ("move", "addenda") else _decide_for_one
+    decision = decide_kind(first, output, survivor)
+    addenda.summarize(first, event.document)
+    if decision.rejected or (first.addenda, first.twin) == (addenda_before, twin_before):
+        return decision
+    return replace(decision, forwarded=decision.forwarded + addenda.news_for_neighbours(first, event))
+
+
+def _decide_for_all(first: Entry, output: _Output, survivor: moves.Survivor) -> Decision:
+    """News of a merge or of addenda names no patient, so the entry and its namesakes each look what it means."""
+    known = first.addenda
+    if rejected := addenda.hear(first, output.event.addenda):
+        return Decision.refusing(rejected)
+    _catch_up(first, output, survivor)
+    if first.addenda != known or (first.addenda and output.event.kind == "move"):
+        for entry in (first, *first.namesakes):
+            before = moves.standing(entry)
+            output.add(entry, follow_addenda(entry, output.settings))
+            moves.keep_earlier(entry, before)
+    if not output.records:
+        return Decision("unchanged")
+    return Decision("linked", "edited" if output.event.kind == "addenda" else "merged" if first.homes else None)
+
+
+def _decide_for_one(first: Entry, output: _Output, survivor: moves.Survivor) -> Decision:
+    event, settings = output.event, output.settings
     if not event.content or event.content.extent != "whole":  # a whole note may be a namesake, which is decided first
         event = moves.under_known_id(event, [first, *first.namesakes], survivor)
-    entry = first if event.kind == "move" else namesakes.entry_for(first, event)
+    entry = namesakes.entry_for(first, event)
     if isinstance(entry, Rejected):
-        return Decision("rejected", entry.reason, rejected=entry), output
+        return Decision.refusing(entry)
     event = moves.under_known_id(event, [entry], survivor)
-
-    for each in (first, *first.namesakes):
-        moves.find_homes(each, event.content if each is entry else None, survivor, has_namesakes=bool(first.namesakes))
-        if each.unprinted and settings.format != "problems":
-            content, each.unprinted = moves.standing(each), False
-            output.add(each, Decision("unchanged", None, content.findings if content else [], remembered(each)))
-        if move := follow_merges(each, settings):
-            output.add(each, move)
-    if event.kind == "move":
-        return Decision("linked", "merged" if first.homes else None) if output.records else Decision(
-            "unchanged"
-        ), output
+    _catch_up(first, output, survivor, entry, event.content)
 
     before = moves.standing(entry)
     decision = decide(entry, event, settings)
     if decision.rejected:
-        return decision, _Output(event, settings)
+        return decision
     moves.keep_earlier(entry, before)
-    if settings.republish and decision.outcome != "stale":
+    if settings.republish and decision.outcome not in ("stale", STRAY):
         decision = replace(decision, retracted=remembered(entry))
     output.add(entry, decision)
-    return decision, output
+    return decision
+
+
+def _catch_up(
+    first: Entry, output: _Output, survivor: moves.Survivor, meant: Entry | None = None, arriving: Content | None = None
+) -> None:
+    """Publishes what is owed from before the event: what a run did not print, and what a merge has moved."""
+    for entry in (first, *first.namesakes):
+        moves.find_homes(entry, arriving if entry is meant else None, survivor, has_namesakes=bool(first.namesakes))
+        if entry.unprinted and output.settings.format != "problems":
+            content, entry.unprinted = moves.standing(entry), False
+            output.add(entry, Decision("unchanged", None, content.findings if content else [], remembered(entry)))
+        if move := follow_merges(entry, output.settings):
+            output.add(entry, move)

@@ -7,7 +7,7 @@ from snolink.fhir.findings import Finding
 from snolink.fhir.header import Header
 from snolink.fhir.identity import Json
 from snolink.fhir.resources import own_category
-from snolink.ledger import amendments, groups, history, moves, ordering
+from snolink.ledger import addenda, amendments, groups, history, moves, ordering
 from snolink.ledger.entry import Entry
 from snolink.ledger.records import Content, Deletion, Event, digest
 from snolink.ledger.retractions import forget_republished, retract
@@ -18,6 +18,8 @@ _SOME_LINES = Rejected(
     "partial-correction", "the correction may hold only the changed lines of a text; send the whole report again"
 )
 _NO_PARENT = Rejected("no-document-id", "TXA-13 does not say which document is replaced")
+STRAY = "stray"
+"""The outcome of an addendum that is kept, and then rejected by an event of this kind."""
 _Resource = tuple[str, str | None]
 """A resource's code and relative, which tell it from the others of its note."""
 
@@ -32,6 +34,10 @@ class Decision:
     forwarded: list[Event] = field(default_factory=list)
     rejected: Rejected | None = None
 
+    @classmethod
+    def refusing(cls, rejected: Rejected) -> "Decision":
+        return cls("rejected", rejected.reason, rejected=rejected)
+
 
 def decide(entry: Entry, event: Event, settings: OutputSettings) -> Decision:
     """Changes the entry to what it is after the event."""
@@ -41,7 +47,7 @@ def decide(entry: Entry, event: Event, settings: OutputSettings) -> Decision:
     elif event.kind == "signature":
         is_now_final = ordering.sign(entry, event.version) and not entry.notes[-1].skipped
         decision = _bring_up_to_date(entry, settings, "signed", None) if is_now_final else Decision("signed")
-    elif event.kind in ("duplicate", "twin-status"):
+    elif event.kind in ("duplicate", "twin-status", "twin-labels"):
         decision = _on_word_of_twin(entry, event, settings)
     else:
         decision = _on_withdrawal(entry, event, settings)
@@ -53,7 +59,7 @@ def decide(entry: Entry, event: Event, settings: OutputSettings) -> Decision:
 def follow_merges(entry: Entry, settings: OutputSettings) -> Decision | None:
     """Moves what stands published to the patient's surviving id. None if it is there already."""
     as_sent = moves.standing(entry)
-    if as_sent is None or _is_same_patient(entry, content := moves.at_home(entry, as_sent)):
+    if as_sent is None or _is_same_patient(entry, content := entry.at_home(as_sent)):
         return None
     if not entry.notes:
         entry.earlier = as_sent  # or its own patient would be forgotten
@@ -64,14 +70,28 @@ def follow_merges(entry: Entry, settings: OutputSettings) -> Decision | None:
     return Decision("linked", "merged", content.findings, retracted)
 
 
+def follow_addenda(entry: Entry, settings: OutputSettings) -> Decision:
+    """Retracts what addenda with ids of their own take back, and publishes again what they no longer do."""
+    if entry.notes:
+        return _bring_up_to_date(entry, settings, "linked", "edited")
+    if (stored_by_format_1 := moves.standing(entry)) is None:
+        return Decision("unchanged")
+    content = entry.at_home(stored_by_format_1)
+    gone = addenda.taken_back(entry, content)
+    kept = {(finding.code, finding.relative) for finding in content.findings if finding not in gone}
+    return Decision("linked", "edited", retracted=retract(entry, kept)) if gone else Decision("unchanged")
+
+
 def _on_note(entry: Entry, event: Event, content: Content, settings: OutputSettings) -> Decision:
     if event.needs_earlier_note and entry.digest is None:
-        return Decision("rejected", _NO_PARENT.reason, rejected=_NO_PARENT)
+        return Decision.refusing(_NO_PARENT)
     ordering.remember(entry, content)
+    if ordering.is_stray(entry, content):
+        return _on_stray_addendum(entry, event, content, settings)
     if why := ordering.why_stale(entry, content):
         return _on_stale_note(entry, content, why, settings)
     if amendments.is_ambiguous(entry.notes, content):
-        return Decision("rejected", _SOME_LINES.reason, rejected=_SOME_LINES)
+        return Decision.refusing(_SOME_LINES)
     cause = _cause(entry, content)
     if content.extent == "addendum" and entry.live and not entry.notes and entry.scopes[-1] == content.header.scope:
         # Format 1 did not keep the note that it adds to. One without a text stands in for that.
@@ -80,18 +100,27 @@ def _on_note(entry: Entry, event: Event, content: Content, settings: OutputSetti
     if event.kind == "outline":  # its findings have no evidence, so they are not kept, lest they be published
         ordering.accept(entry, replace(content, findings=[]))
         said = [*content.findings, *amendments.combined(entry.notes).findings]
-        return Decision(
-            "skipped", content.skipped, retracted=_retract_unsaid(entry, moves.at_home(entry, content), said)
-        )
+        return Decision("skipped", content.skipped, retracted=_retract_unsaid(entry, entry.at_home(content), said))
     ordering.accept(entry, content)
     return _bring_up_to_date(entry, settings, "linked", cause)
+
+
+def _on_stray_addendum(entry: Entry, event: Event, content: Content, settings: OutputSettings) -> Decision:
+    """It takes its place in the history all the same, where it counts once the document proves to be its patient's."""
+    is_from_before = content.version.is_older_than(entry.notes[0].version)
+    entry.version = entry.version.or_newer(content.version)
+    decision = _on_stale_note(entry, content, ordering.OLDER, settings)
+    if is_from_before or decision.outcome != "stale":
+        return decision
+    return Decision(STRAY, forwarded=[event.sequel("stray", event.document)])
 
 
 def _on_stale_note(entry: Entry, content: Content, why: str, settings: OutputSettings) -> Decision:
     """It may still be the note that an addendum, a correction or a deletion, which came first, belongs to."""
     ordering.keep_if_refiled(entry, content)
-    is_another_patients = bool(entry.scopes) and content.header.scope != entry.scopes[-1]
-    if is_another_patients or content.skipped == "too-large" or why == ordering.REPLACED or not entry.history:
+    scope = content.header.scope
+    was_refiled = scope in entry.scopes and ordering.was_refiled_after(entry, content.version, scope)
+    if was_refiled or content.skipped == "too-large" or why == ordering.REPLACED or not entry.history:
         return Decision("stale", why)
     before = entry.notes
     ordering.take_late(entry, content)
@@ -106,7 +135,7 @@ def _on_withdrawal(entry: Entry, event: Event, settings: OutputSettings) -> Deci
         return _on_stale_withdrawal(entry, deletion, event.scope, settings)
     if correction := history.as_correction(entry.notes, deletion):
         if amendments.is_ambiguous(entry.notes, correction):
-            return Decision("rejected", _SOME_LINES.reason, rejected=_SOME_LINES)
+            return Decision.refusing(_SOME_LINES)
         entry.version = entry.version.or_newer(event.version)
         entry.history = history.with_step(entry.history, deletion)
         return _bring_up_to_date(entry, settings, "linked", "edited")
@@ -123,7 +152,7 @@ def _on_stale_withdrawal(entry: Entry, deletion: Deletion, scope: str | None, se
     """What overtook it may be only an addendum or a correction, and the note before it must still go."""
     before = entry.notes
     is_overtaken = any(deletion.version.is_older_than(step.version) for step in entry.history)
-    if is_overtaken and scope in (None, *entry.scopes[-1:]):
+    if is_overtaken and not ordering.was_refiled_after(entry, deletion.version, scope):
         ordering.take_late(entry, deletion)
     if entry.notes == before:
         return Decision("stale", ordering.OLDER)
@@ -132,6 +161,9 @@ def _on_stale_withdrawal(entry: Entry, deletion: Deletion, scope: str | None, se
 
 def _on_word_of_twin(entry: Entry, event: Event, settings: OutputSettings) -> Decision:
     notes = entry.notes
+    if event.kind == "twin-labels":
+        entry.twin_labels = groups.with_labels(entry.twin_labels, event.labels)
+        return _bring_up_to_date(entry, settings, "linked", None) if notes else Decision("unchanged")
     had_given_way = any(map(entry.is_left_to_twin, notes))
     if event.kind == "duplicate":
         entry.duplicate, entry.twin = event.text_digest, event.member
@@ -156,7 +188,9 @@ def _bring_up_to_date(entry: Entry, settings: OutputSettings, outcome: str, reas
     if not entry.notes:  # a late event shows that a deletion took the last part
         entry.withdrawn, entry.unsigned, entry.result = "cancelled", False, None
         return Decision("withdrawn", entry.withdrawn, retracted=retract(entry, set()))
-    content = moves.at_home(entry, amendments.combined(entry.notes))
+    content = entry.at_home(entry.combined())
+    if gone := addenda.taken_back(entry, content):
+        content = replace(content, findings=[finding for finding in content.findings if finding not in gone])
     if skipped := "duplicate" if entry.is_left_to_twin(content) else content.skipped:
         entry.result = None
         return Decision("skipped", skipped, retracted=retract(entry, set()))

@@ -9,11 +9,27 @@ from dataclasses import replace
 from snolink.ledger.entry import Entry
 from snolink.ledger.ordering import REPLACED
 from snolink.ledger.records import Event, GroupedDocument
+from snolink.notes.labels import keep_strictest
 
 _MOST_MEMBERS = 64
 
 
 def join(group: Entry, event: Event, member: GroupedDocument) -> list[Event]:
+    """What the members must hear now that this one has reported."""
+    members_before, labels_before = group.members, with_labels(group.twin_labels, [])
+    events = _add(group, event, member)
+    group.twin_labels = labels = with_labels(labels_before, event.labels)
+    unlabelled = [each for each in group.members if labels != labels_before or each not in members_before]
+    reports = [each for each in unlabelled if labels and each.rank > 0]
+    return [event.sequel("twin-labels", each.document, scope=each.scope, labels=labels) for each in reports] + events
+
+
+def with_labels(known: list[tuple[str, str]], more: list[tuple[str, str]]) -> list[tuple[str, str]]:
+    """A label is never lifted, so the order of arrival does not matter."""
+    return sorted(keep_strictest([*known, *more]))
+
+
+def _add(group: Entry, event: Event, member: GroupedDocument) -> list[Event]:
     """Adds the member, and returns an event for each member that is outranked. Only the best are remembered."""
     if member in group.members or any(
         other.document == member.document and other.rank > member.rank for other in group.members
@@ -23,7 +39,7 @@ def join(group: Entry, event: Event, member: GroupedDocument) -> list[Event]:
     best = max(members, key=lambda each: each.rank)
     group.members = [each for each in members if each.rank == best.rank][-_MOST_MEMBERS:]
     events = [_give_way(event, each, best) for each in members if each.rank < best.rank]
-    if events and best is member and event.kind == "twins":  # it may have given way itself, before it was labelled
+    if events and best is member and event.kind == "twins":  # it may have given way itself, before it was excluded
         events.insert(0, replace(_give_way(event, member, best), text_digest=None, member=None))
     return events
 
@@ -38,14 +54,5 @@ def _give_way(event: Event, outranked: GroupedDocument, best: GroupedDocument) -
 def status_for_twin(entry: Entry, twin: GroupedDocument, event: Event) -> Event:
     """A document has published nothing if its twin stands for it, so the twin must hear when it goes or returns."""
     is_withdrawn = entry.withdrawn not in (None, REPLACED)
-    return Event(
-        kind="twin-status",
-        document=twin.document,
-        version=entry.version,
-        origin=event.origin,
-        input_sha256=event.input_sha256,
-        model=event.model,
-        aliases=event.aliases,
-        scope=twin.scope,
-        text_digest=twin.text_digest if is_withdrawn else None,
-    )
+    text_digest = twin.text_digest if is_withdrawn else None
+    return event.sequel("twin-status", twin.document, version=entry.version, scope=twin.scope, text_digest=text_digest)

@@ -20,13 +20,19 @@ def in_force(history: History) -> list[Content]:
         note = as_correction(notes, step) if isinstance(step, Deletion) else step
         if note is None:
             notes = []
+        elif notes and note.header.scope != notes[0].header.scope:
+            notes = notes if note.only_adds else [note]  # an addendum moves no document to another patient
         elif not amendments.is_ambiguous(notes, note):  # in its turn, it would have been rejected
             notes = amendments.with_newest(notes, note)
     return notes
 
 
 def newest_note(history: History) -> Content | None:
-    return next((step for step in reversed(history) if isinstance(step, Content)), None)
+    """Of the patient whose document it is."""
+    notes = [step for step in history if isinstance(step, Content)]
+    if standing := in_force(history):
+        notes = [note for note in notes if note.header.scope == standing[0].header.scope]
+    return notes[-1] if notes else None
 
 
 def as_correction(notes: list[Content], deletion: Deletion) -> Content | None:

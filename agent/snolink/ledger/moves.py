@@ -7,7 +7,7 @@ from dataclasses import replace
 
 from snolink.fhir.findings import Finding
 from snolink.fhir.subjects import Subject, scope_under, subject_in, subject_of
-from snolink.ledger import amendments
+from snolink.ledger import addenda
 from snolink.ledger.entry import Entry
 from snolink.ledger.records import Content, Event, digest
 
@@ -20,7 +20,8 @@ def standing(entry: Entry) -> Content | None:
     if entry.header is None or not (entry.live or entry.result):
         return None
     if entry.result and entry.notes:
-        content = replace(amendments.combined(entry.notes), draft=entry.unsigned)
+        content = replace(entry.combined(), draft=entry.unsigned)
+        content = replace(content, refuted=content.refuted + addenda.taken_back(entry, entry.at_home(content)))
     else:
         content = entry.earlier or Content(entry.digest or "", False, None, entry.header, [], entry.sent)
     known = {(finding.code, finding.relative): finding for finding in content.findings}
@@ -50,13 +51,6 @@ def find_homes(entry: Entry, arriving: Content | None, survivor: Survivor, *, ha
             if has_namesakes and scope != sent_scope:  # the survivor may have a document of its own with this id
                 scope = f"{digest(sent_scope)}|{scope}"
             entry.homes[sent_scope] = (scope, home.reference)
-
-
-def at_home(entry: Entry, content: Content) -> Content:
-    if content.header.scope not in entry.homes:
-        return content
-    scope, patient = entry.homes[content.header.scope]
-    return replace(content, header=replace(content.header, scope=scope, patient=patient))
 
 
 def under_known_id(event: Event, entries: Sequence[Entry], survivor: Survivor) -> Event:

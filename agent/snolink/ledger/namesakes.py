@@ -53,8 +53,13 @@ def entry_for(first: Entry, event: Event) -> Entry | Rejected:
         return meant[0]
     if len(entries) >= _MOST:
         return _TOO_MANY
-    first.namesakes.append(Entry(scopes=[scope] if scope and not content else []))
-    return first.namesakes[-1]
+    namesake = Entry(scopes=[scope] if scope and not content else [], addenda=first.addenda)
+    for entry in entries if content else ():  # its addenda may have come first, and been kept as strays
+        strays = [step for step in entry.history if isinstance(step, Content) and step.header.scope == scope]
+        namesake.history += strays
+        entry.history = [step for step in entry.history if step not in strays]
+    first.namesakes.append(namesake)
+    return namesake
 
 
 def _patients_own(entries: list[Entry], scope: str | None) -> Entry | None:
@@ -67,7 +72,7 @@ def _patients_own(entries: list[Entry], scope: str | None) -> Entry | None:
 
 def _is_another_version(entry: Entry, content: Content) -> bool:
     """Whether a note with a new patient and a new text is a version of the entry's document all the same."""
-    if content.is_edit:
+    if content.is_edit or (content.only_adds and entry.history) or entry.has_only_addenda:
         return True
     if entry.digest is None:
         return _is_meant_by_early_withdrawal(entry, content)

@@ -52,7 +52,12 @@ def accept(entry: Entry, content: Content) -> None:
         # If the note that gives way was sent later, it may be the refiled one, and this an edit that it overtook.
         if entry.notes and _sent(content.sent).is_older_than(_sent(entry.notes[-1].sent)):
             entry.refiled = amendments.combined(entry.notes)
-        entry.history = []
+        # A refiled note keeps its old dates, and must not fall to a cancellation or edit that it seems to precede.
+        entry.history = [
+            step
+            for step in entry.history
+            if step.version.is_older_than(version) or (isinstance(step, Content) and step.only_adds)
+        ]
     entry.history = history.with_step(entry.history, content, is_known=is_resend and not entry.withdrawn)
     entry.version = entry.version.or_newer(version)
     entry.digest, entry.final, entry.withdrawn = content.digest, not content.draft, None
@@ -65,6 +70,8 @@ def take_late(entry: Entry, step: Content | Deletion) -> None:
     entry.history = history.with_step(entry.history, step, is_known=True)
     if entry.notes and (newest := history.newest_note(entry.history)):
         entry.digest, entry.final, entry.withdrawn = newest.digest, not newest.draft, None
+        if entry.scopes[-1:] != [newest.header.scope]:
+            entry.sent = newest.sent
         entry.scopes = _with(entry.scopes, newest.header.scope)
         entry.unsigned = newest.draft and not _is_signed(entry)
 
@@ -73,12 +80,28 @@ def remember(entry: Entry, content: Content) -> None:
     """Even a stale note tells which texts are this document's."""
     if content.text_digest and content.skipped != "too-large" and content.text_digest not in entry.text_digests:
         entry.text_digests = _with(entry.text_digests, content.text_digest)
-    entry.has_original |= not content.is_edit
+    if entry.has_only_addenda and not content.only_adds:  # only a note says whose the document is
+        entry.scopes = [content.header.scope]
+    entry.has_original |= not (content.is_edit or content.only_adds)
+    entry.parent = entry.parent or content.parent
+
+
+def is_stray(entry: Entry, content: Content) -> bool:
+    """An addendum for another patient than its document's. The edit that moves the document may be on its way."""
+    return content.only_adds and any(note.header.scope != content.header.scope for note in entry.notes)
+
+
+def was_refiled_after(entry: Entry, late: Version, scope: str | None) -> bool:
+    """Of a late edit or cancellation: whether the standing note has older dates, but was refiled after it."""
+    note = next(iter(entry.notes), None)
+    if note is None or note.only_adds or scope in (None, note.header.scope):
+        return False
+    return not (late.is_older_than(note.version) or _sent(note.sent).is_older_than(late))
 
 
 def keep_if_refiled(entry: Entry, content: Content) -> None:
     """Keeps a stale note for a new patient: the cancellation that makes way for it may still be on its way."""
-    if content.sent is None or not entry.scopes or content.header.scope in entry.scopes:
+    if content.sent is None or content.only_adds or not entry.scopes or content.header.scope in entry.scopes:
         return
     if not (entry.refiled and _sent(content.sent).is_older_than(_sent(entry.refiled.sent))):
         entry.refiled = content

@@ -24,6 +24,8 @@ MERGE, DISCHARGE = "merge|", "discharge|"
 _COMPRESS_FROM = 8192
 _Fields = dict[str, Any]
 _Input = Literal["note", "withdrawal", "signature", "merge", "discharge"]
+_OfTwins = Literal["twins", "duplicate", "twin-status", "twin-labels"]
+_Kind = _Input | _OfTwins | Literal["parent", "outline", "set", "addenda", "stray", "relay", "move"]
 
 
 @dataclass(frozen=True, slots=True)
@@ -90,9 +92,35 @@ class Content:
     row_number: int | None = None
     remarks: list[Remark] = field(default_factory=list)
     denials: list[Denial] = field(default_factory=list)
-    """Only of an addendum."""
+    """Only of an addendum, or of an edit, which may be an addendum's."""
     refuted: list[Finding] = field(default_factory=list)
     """Only of a combined document, for the problem list: what its addenda have taken back."""
+    parent: str | None = None
+    """Of an addendum with an id of its own, the key of the document that it adds to."""
+
+    @property
+    def only_adds(self) -> bool:
+        """An addendum, but not one in comments, which may be a whole report."""
+        return self.extent == "addendum" and not self.parts
+
+
+@dataclass(frozen=True, slots=True)
+class Addendum:
+    """What other documents must know of an addendum with an id of its own: see `addenda`."""
+
+    document: str
+    namesake: int
+    """Which of the documents with that key it is."""
+    parent: str
+    patient: str
+    time: float
+    denials: list[Denial]
+    """None once it is withdrawn."""
+    revision: int = 0
+
+    @property
+    def name(self) -> tuple[str, int]:
+        return self.document, self.namesake
 
 
 @dataclass(frozen=True, slots=True)
@@ -139,12 +167,14 @@ class GroupedDocument:
 class Event:
     """The value of an update."""
 
-    kind: _Input | Literal["parent", "outline", "set", "twins", "duplicate", "twin-status", "relay", "move"]
+    kind: _Kind
     """Those that are no input follow from one:
 
     `parent` withdraws a document that another has replaced. `outline` stands in for a note that is too large.
     `set` and `twins` add a member to a group. `duplicate` tells a document which of its texts, if any, its twin
     stands for, and `twin-status` tells that twin which of its own texts, if any, is withdrawn with the document.
+    `twin-labels` gives a report its twin's security labels. `addenda` tells what other documents take back.
+    `stray` rejects an addendum that names another patient than its document's, once the document has kept it.
     `relay` takes a merge to another partition. `move` has a document look up whose it now is.
     """
     document: str
@@ -170,12 +200,20 @@ class Event:
     parts: list[LinkedPart] = field(default_factory=list)
     """Of a withdrawal that voids only these."""
     member: GroupedDocument | None = None
+    labels: list[tuple[str, str]] = field(default_factory=list)
+    """Of a twin that is confidential."""
+    addenda: list[Addendum] = field(default_factory=list)
     merge: Merged | None = None
     discharge: Discharged | None = None
 
     @property
     def is_input(self) -> bool:
         return self.kind in get_args(_Input)
+
+    def sequel(self, kind: _Kind, document: str, **fields: Any) -> "Event":
+        """An event that follows from this one, and is audited under the same input."""
+        audited: _Fields = {name: getattr(self, name) for name in ("origin", "input_sha256", "model", "aliases")}
+        return Event(kind=kind, document=document, **audited, **fields)
 
     def as_update(self) -> Update:
         return Update(self.document.encode(), encode(self))
@@ -204,6 +242,7 @@ def decode_event(data: bytes) -> Event:
         fields["content"] = fields["content"] and content_from(fields["content"])
         fields["parts"] = [LinkedPart(**part) for part in fields["parts"]]
         fields["member"] = fields["member"] and GroupedDocument(**fields["member"])
+        fields["addenda"] = addenda_of(fields)
         fields["merge"] = merged_of(fields.get("merge"))
         fields["discharge"] = discharged_of(fields.get("discharge"))
         return Event(**fields)
@@ -218,6 +257,13 @@ def content_from(fields: _Fields) -> Content:
     fields["denials"] = [Denial(**denial) for denial in fields["denials"]]
     fields["refuted"] = [Finding(**finding) for finding in fields["refuted"]]
     return Content(**fields)
+
+
+def addenda_of(fields: _Fields) -> list[Addendum]:
+    return [
+        Addendum(**each | {"denials": [Denial(**denial) for denial in each["denials"]]})
+        for each in fields.get("addenda", ())
+    ]
 
 
 def merged_of(fields: _Fields | None) -> Merged | None:

@@ -71,6 +71,8 @@ class Note(DocumentEvent):
     """Security labels, each a FHIR system and a code."""
     replaces: tuple[Identifier, ...] = ()
     """Other documents that this one makes obsolete. An addendum replaces nothing."""
+    adds_to: Identifier | None = None
+    """Of an addendum with an id of its own, its parent."""
     replaces_unnamed: bool = False
     """A replacement that names no parent. That is clear only if it has the id of a document that is known."""
     unread_attachments: int = 0

@@ -14,6 +14,6 @@ def strictest(codes: Iterable[str]) -> tuple[tuple[str, str], ...]:
 
 def keep_strictest(labels: Iterable[tuple[str, str]]) -> list[tuple[str, str]]:
     """The labels of several notes as those of one resource, which may have only one level of confidentiality."""
-    distinct = dict.fromkeys(labels)
+    distinct = dict.fromkeys((system, code) for system, code in labels)  # stored ones are lists
     levels = strictest(code for system, code in distinct if system == _SYSTEM)
     return [*(label for label in distinct if label[0] != _SYSTEM), *levels]

@@ -240,7 +240,7 @@ class Pipeline:
         content = replace(
             note_events.content_of(note, header, findings, self._skip(note)),
             remarks=remarks_of(note, mentions, said, engine.sentences(note.text), engine.concepts) if said else [],
-            denials=denials_in(mentions) if note.extent == "addendum" else [],
+            denials=denials_in(mentions) if note.extent == "addendum" or note.adds_to or note.is_edit else [],
         )
         return LinkedNote(note, mentions, content, settings.canonical_base)
 

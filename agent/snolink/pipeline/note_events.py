@@ -50,6 +50,7 @@ def content_of(note: Note, header: Header, findings: list[Finding], skipped: str
         types=[digest(name.casefold()) for name in note.types] if note.source == "plain" else [],
         sentences=_first_sentences(note.text) if note.source == "plain" else [],
         row_number=note.row_number,
+        parent=document_key(note.source, note.adds_to) if note.adds_to and note.adds_to != note.document else None,
     )
 
 
@@ -75,7 +76,9 @@ def of_note(note: Note, content: Content, new_event: NewEvent) -> list[Event]:
         occasion = note.encounter.value if note.encounter else (note.date or "")[:10]
         group = join(note.patient.authority, note.patient.value, occasion, _text_digest(note.attached_text))
         member = GroupedDocument(key, content.header.scope, _twin_rank(note, content), content.text_digest)
-        events.append(new_event(kind="twins", document=f"twins|{digest(group)}", member=member))
+        events.append(
+            new_event(kind="twins", document=f"twins|{digest(group)}", member=member, labels=_twin_labels(note))
+        )
     own = new_event(kind="note", document=key, version=note.version, content=content)
     return [*events, replace(own, unread_attachments=note.unread_attachments, needs_earlier_note=note.replaces_unnamed)]
 
@@ -122,10 +125,15 @@ def _first_sentences(text: str) -> list[int]:
 
 
 def _twin_rank(note: Note, content: Content) -> int:
-    """A report stands for the DocumentReference with its text, unless only that one is excluded or labelled secret."""
+    """A report stands for the DocumentReference with its text, unless only that one is excluded."""
+    is_excluded = not note.is_twin and content.skipped is not None
+    return 2 * is_excluded + ("DiagnosticReport" in note.types)
+
+
+def _twin_labels(note: Note) -> list[tuple[str, str]]:
+    """Those of a confidential DocumentReference, for a report in another record. One in its own has them already."""
     is_secret = any(code not in ("U", "L", "M", "N") for _, code in note.confidentiality)
-    is_guarded = not note.is_twin and (is_secret or content.skipped is not None)
-    return 2 * is_guarded + ("DiagnosticReport" in note.types)
+    return list(note.confidentiality) if is_secret and not (note.is_twin or "DiagnosticReport" in note.types) else []
 
 
 def _linked_parts(parts: tuple[Part, ...], findings: list[Finding]) -> list[LinkedPart]:

@@ -57,6 +57,7 @@ def read_cda(data: bytes, settings: ReadingSettings) -> list[Reading]:
     # A section may be more secret than its document.
     secrecy = [(element.get("code") or "").strip() for element in root.iterfind(".//{*}confidentialityCode")]
     encounters = _identifiers(root, "componentOf/encompassingEncounter/id", "encounter", settings)
+    added_to = _identifiers(root, "relatedDocument[@typeCode='APND']/parentDocument/id", "document", settings)
     note = Note(
         source="cda",
         document=document or unnamed_document(patient, text, date),
@@ -69,6 +70,7 @@ def read_cda(data: bytes, settings: ReadingSettings) -> list[Reading]:
         draft=status is NoteStatus.DRAFT,
         confidentiality=strictest(secrecy),
         replaces=replaces,
+        adds_to=next(iter(added_to), None),
         is_edit=document in parents,
         version_set=_version_set(root, settings),
     )

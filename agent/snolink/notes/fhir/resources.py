@@ -152,11 +152,7 @@ def _read_document(resource: Json, full_url: str, references: References) -> lis
         if document is None:
             raise Refusal("no-document-id", "the withdrawn resource has neither an id nor an identifier")
         return [_withdrawal(resource, document, status.value, references)]
-    relations = (
-        each for each in objects(resource, "relatesTo") if "replaces" in strings(each, "code", "code.coding.code")
-    )
-    parents = (references.document(target) for relation in relations for target in objects(relation, "target"))
-    replaces = tuple(parent for parent in parents if parent and parent != document)
+    replaces = tuple(parent for parent in _related(resource, "replaces", references) if parent != document)
     obsolete: list[Reading] = [
         Withdrawal(source="fhir", document=parent, version=FINAL, reason="replaced") for parent in replaces
     ]
@@ -183,12 +179,19 @@ def _read_document(resource: Json, full_url: str, references: References) -> lis
         draft=status is NoteStatus.DRAFT,
         confidentiality=_labels(resource),
         replaces=replaces,
+        adds_to=next(iter(_related(resource, "appends", references)), None),
         is_edit=status is NoteStatus.CORRECTED,
         server=server_of(full_url),
         unread_attachments=body.unread_attachments,
         conclusion_start=conclusion_start(body.text, resource, settings),
     )
     return [note]
+
+
+def _related(resource: Json, code: str, references: References) -> list[Identifier]:
+    relations = (each for each in objects(resource, "relatesTo") if code in strings(each, "code", "code.coding.code"))
+    targets = (references.document(target) for relation in relations for target in objects(relation, "target"))
+    return list(filter(None, targets))
 
 
 def _withdrawal(resource: Json, document: Identifier, reason: str, references: References) -> Withdrawal:

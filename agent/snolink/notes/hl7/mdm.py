@@ -5,7 +5,7 @@ from collections.abc import Sequence
 from snolink.notes.events import Extent, Identifier, Note, Part, Reading, Signature, Skipped, Withdrawal
 from snolink.notes.hl7 import observations, tables
 from snolink.notes.hl7.header import MessageHeader, confidentiality
-from snolink.notes.hl7.narrative import Narrative, comment_text, read_narrative
+from snolink.notes.hl7.narrative import ADDENDUM, Narrative, comment_text, read_narrative
 from snolink.notes.hl7.syntax import Segment
 from snolink.notes.identity import unnamed_document
 from snolink.notes.refusal import Refusal
@@ -83,6 +83,8 @@ def read_mdm(segments: Sequence[Segment], header: MessageHeader) -> list[Reading
     is_unverified = not txa.code(17) and any(obx.raw(11) in tables.UNVERIFIED_VALUES for obx in texts)
     moment = header.time(txa, 4, 6, 7, 8) or header.sent_at
     date = moment.fhir if moment else None
+    types = tuple(filter(None, txa.components(2)[:2] + txa.components(2)[3:5]))
+    is_addendum = event in _ADDENDA or any(map(ADDENDUM.match, (narrative.text, *types)))
     note = Note(
         source="hl7v2",
         document=document or unnamed_document(patient, narrative.text, date),
@@ -91,10 +93,11 @@ def read_mdm(segments: Sequence[Segment], header: MessageHeader) -> list[Reading
         text=narrative.text,
         encounter=header.encounter(pv1),
         date=date,
-        types=tuple(filter(None, txa.components(2)[:2] + txa.components(2)[3:5])),
+        types=types,
         draft=status is NoteStatus.DRAFT or is_unverified,
         confidentiality=confidentiality(segments),
         replaces=replaces,
+        adds_to=parent if has_parent and is_addendum and not replaces else None,
         replaces_unnamed=event in _REPLACEMENTS and parent is None,
         unread_attachments=narrative.unread_attachments,
         sent=header.sent,

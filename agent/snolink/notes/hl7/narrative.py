@@ -13,6 +13,8 @@ from snolink.notes.hl7.syntax import Segment
 from snolink.notes.refusal import Refusal
 from snolink.settings.reading import ReadingSettings
 
+ADDENDUM = re.compile(r"\W*addend", re.IGNORECASE)
+"""How the text or the title of one starts."""
 _WIDEST_LINE = 198
 _NARROWEST_CUT = 20
 

@@ -8,7 +8,7 @@ from itertools import dropwhile
 from snolink.notes.events import Extent, Identifier, Note, Part, Reading, Signature, Skipped, Withdrawal
 from snolink.notes.hl7 import observations, tables
 from snolink.notes.hl7.header import MessageHeader, confidentiality
-from snolink.notes.hl7.narrative import Narrative, comment_text, read_narrative
+from snolink.notes.hl7.narrative import ADDENDUM, Narrative, comment_text, read_narrative
 from snolink.notes.hl7.syntax import Segment
 from snolink.notes.identity import unnamed_document
 from snolink.notes.refusal import Refusal
@@ -17,7 +17,6 @@ from snolink.notes.times import Moment, latest_of
 from snolink.notes.versions import hl7_version, hl7_withdrawal_version, report_stage
 
 _REPORT_HEADING = re.compile(r"\W*(?:impression|findings?|conclusion|assessment|final diagnosis|signed)\b", re.I)
-_ADDENDUM = re.compile(r"\W*addend", re.IGNORECASE)
 
 
 @dataclass(slots=True)
@@ -166,7 +165,7 @@ def _read_report(document: Identifier | None, orders: list[_Order], has_gaps: bo
 def _with_added_comments(narrative: Narrative, orders: list[_Order], header: MessageHeader) -> Narrative:
     """Beside a report, a comment is read only from where it calls itself an addendum."""
     comments = (nte for order in orders for nte in order.segments if nte.name == "NTE")
-    if not (added := list(dropwhile(lambda nte: not _ADDENDUM.match(nte.text(3)), comments))):
+    if not (added := list(dropwhile(lambda nte: not ADDENDUM.match(nte.text(3)), comments))):
         return narrative
     return replace(narrative, text=f"{narrative.text}\n\n{comment_text(added, header.settings)}")
 
@@ -176,7 +175,7 @@ def _with_extent(
 ) -> tuple[Narrative, Extent]:
     """An addendum may come under its report's number, with or without the report."""
     subjects = [observations.subject(obx) for obx in texts[:1]]
-    if not unverified and any(_ADDENDUM.match(words) for words in (narrative.text, *subjects)):
+    if not unverified and any(ADDENDUM.match(words) for words in (narrative.text, *subjects)):
         return replace(narrative, parts=()), "addendum"
     return narrative, "correction" if is_partial and narrative.parts else "whole"
 
