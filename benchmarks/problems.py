@@ -25,7 +25,7 @@ from snolink.ledger.store import open_store
 from snolink.nlp.engine import open_engine
 from snolink.notes.events import Identifier, Note
 from snolink.notes.records import read_record
-from snolink.pipeline.first_stage import Input, Pipeline, Result
+from snolink.pipeline.first_stage import Input, InputResult, Pipeline
 from snolink.pipeline.publisher import Publisher
 from snolink.pipeline.stored_stages import StoredStages
 from snolink.pipeline.summary import Summary
@@ -138,7 +138,7 @@ def _as_new_notes(notes, linked):
             remarks=[replace(remark, wording=remark.wording + number) for remark in event.content.remarks],
         )
         event = replace(event, document=document_key(note.source, note.document), content=content)
-        results.append(Result([event.as_update()]))
+        results.append(InputResult([event.as_update()]))
     gc.freeze()
     return results
 

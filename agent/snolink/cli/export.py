@@ -14,9 +14,9 @@ from snolink.cli.messages import say
 from snolink.cli.options import with_settings
 from snolink.errors import SetupError
 from snolink.export.cohorts import Ancestry, ancestries, codes_under
-from snolink.export.omop import NoteIds, NoteNlp, Vocabulary, note_nlp
+from snolink.export.omop import NoteIds, NoteNlp, OmopVocabulary, note_nlp
 from snolink.export.rows import Row
-from snolink.export.standing import Standing, is_unfinished_replay, result_files
+from snolink.export.standing import StandingConditions, is_unfinished_replay, result_files
 from snolink.export.writers import open_table, write_csv, write_parquet
 from snolink.inference.repository import TABLES, open_repository
 from snolink.notes.files.archives import read_paths, refuse_inside
@@ -80,7 +80,7 @@ def _export(
         say(f"the replay in {path} has not finished, so the table is not whole")
     try:
         with closing(sqlite3.connect("")) as database:  # a temporary file without a name
-            standing = Standing(database)
+            standing = StandingConditions(database)
             unread = _read(standing, files, reading)
             rows, codes = standing.rows(), standing.codes()
             if concepts and (strangers := sum(code not in concepts for code in codes)):
@@ -89,7 +89,8 @@ def _export(
                 rows = (row for row in rows if row.code in cohort and row.status != "refuted")
                 codes = [code for code in codes if code in cohort]
             if concept_table:
-                vocabulary, note_ids = Vocabulary(set(codes), concept_table, map_table), NoteIds(database, note_table)
+                vocabulary = OmopVocabulary(set(codes), concept_table, map_table)
+                note_ids = NoteIds(database, note_table)
                 count = write(NoteNlp, note_nlp(rows, vocabulary, note_ids, first_id), out)
                 _report_gaps(vocabulary, codes, note_ids)
             else:
@@ -102,7 +103,7 @@ def _export(
     raise typer.Exit(1 if unread else 0)
 
 
-def _read(standing: Standing, files: list[str], reading: ReadingSettings) -> int:
+def _read(standing: StandingConditions, files: list[str], reading: ReadingSettings) -> int:
     """Returns how many records could not be read."""
     read = unread = 0
     for record in read_paths(files, reading):
@@ -116,7 +117,7 @@ def _read(standing: Standing, files: list[str], reading: ReadingSettings) -> int
     return unread
 
 
-def _report_gaps(vocabulary: Vocabulary, codes: list[str], note_ids: NoteIds) -> None:
+def _report_gaps(vocabulary: OmopVocabulary, codes: list[str], note_ids: NoteIds) -> None:
     if unmapped := sum(not vocabulary.standard_id(code) for code in codes):
         say(f"{unmapped:,} of {len(codes):,} codes have no standard concept, and got 0: see --omop-relationships")
     if note_ids.unknown:

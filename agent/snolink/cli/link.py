@@ -23,7 +23,7 @@ from snolink.nlp.engine import Engine, open_engine
 from snolink.notes.events import Rejected
 from snolink.notes.files.archives import InputRecord, Progress, read_paths, refuse_inside
 from snolink.pipeline.batches import full_batches, inputs_of, prompt_batches
-from snolink.pipeline.first_stage import LinkedNote, Pipeline, Result
+from snolink.pipeline.first_stage import InputResult, LinkedNote, Pipeline
 from snolink.pipeline.publisher import Publisher
 from snolink.pipeline.stored_stages import StoredStages
 from snolink.pipeline.summary import Summary
@@ -32,7 +32,7 @@ from snolink.settings.output import AuditSettings, LedgerSettings, LinkOutputSet
 from snolink.settings.reading import ReadingSettings
 from snolink.settings.triton import TritonSettings
 
-_Batch = list[tuple[str, Result]]
+_Batch = list[tuple[str, InputResult]]
 """Each record's origin and result."""
 _SHOWN_AS = {
     "note": "linked",
@@ -125,7 +125,7 @@ def _publish(
             store.commit()
 
 
-def _counted(batches: Iterable[_Batch], summary: Summary) -> Iterator[Result]:
+def _counted(batches: Iterable[_Batch], summary: Summary) -> Iterator[InputResult]:
     """Counts every input as it was sent, whatever came before it."""
     for origin, result in (each for results in batches for each in results):
         _report(origin, result.rejections)

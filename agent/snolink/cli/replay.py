@@ -13,7 +13,7 @@ from snolink.ledger.records import digest
 from snolink.notes.files.archives import refuse_inside
 from snolink.replay.checkpoint import terms_of
 from snolink.replay.folder import REJECTS, Folder, open_folder
-from snolink.replay.sources import Archive, Source
+from snolink.replay.sources import Archive, ReplaySource
 from snolink.replay.to_folder import AUDIT, RESULTS, link_to_folder, linking_terms
 from snolink.replay.workers import core_count
 from snolink.settings.kafka import KafkaSettings
@@ -68,7 +68,7 @@ def replay(
         raise typer.Exit(1)
 
 
-def _source(paths: list[str], replay: ReplaySettings, reading: ReadingSettings, kafka: KafkaSettings) -> Source:
+def _source(paths: list[str], replay: ReplaySettings, reading: ReadingSettings, kafka: KafkaSettings) -> ReplaySource:
     if bool(paths) == bool(replay.from_topic):
         raise SetupError("say what to read: either PATH... or --from-topic TOPIC")
     if not replay.from_topic:

@@ -21,7 +21,7 @@ from snolink.notes.events import Rejected
 from snolink.notes.records import read_record
 from snolink.notes.schema_registry import RegistryOutage
 from snolink.notes.tombstones import value_of
-from snolink.pipeline.first_stage import Input, Result
+from snolink.pipeline.first_stage import Input, InputResult
 from snolink.pulse import listening
 
 
@@ -70,11 +70,11 @@ class Intake:
         readings = read_record(value_of(record.key, record.value, reading), reading)
         return Input(str(record.origin), record.value or b"", readings)
 
-    def _rejection(self, record: Record, rejected: Rejected) -> Result:
+    def _rejection(self, record: Record, rejected: Rejected) -> InputResult:
         (result,) = self.agent.pipeline.process([Input(str(record.origin), record.value or b"", [rejected])])
         return result
 
-    def _work(self, record: Record, result: Result) -> Work:
+    def _work(self, record: Record, result: InputResult) -> Work:
         settings, headers = self.agent.settings, ((SENT_AT, b"%d" % record.timestamp_ms),)
         messages, dropped = [], list(result.dropped)
         for update in result.updates:

@@ -6,7 +6,7 @@ from dataclasses import dataclass, replace
 from typing import Any
 
 from snolink.deliver.deliveries import RESOURCE_ID
-from snolink.deliver.server import Answer, FhirServer
+from snolink.deliver.server import EntryAnswer, FhirServer
 from snolink.errors import SetupError
 from snolink.fhir import identity
 from snolink.fhir.identity import Json
@@ -157,7 +157,7 @@ class Directory:
         return found
 
 
-def _matches(target: Target, answer: Answer) -> list[Json]:
+def _matches(target: Target, answer: EntryAnswer) -> list[Json]:
     if target.kind == "Patient" or answer.status >= 500:  # the others can do without a link
         answer.require_reading(target.kind)
     if target.is_id:

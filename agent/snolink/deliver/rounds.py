@@ -12,7 +12,7 @@ from snolink.deliver import revision
 from snolink.deliver.deliveries import SUBJECTS, Delivery, DeliveryResult, Outcome, is_retraction, subject_in
 from snolink.deliver.references import Directory, Target, relative
 from snolink.deliver.revision import Revision
-from snolink.deliver.server import Answer, FhirServer
+from snolink.deliver.server import EntryAnswer, FhirServer
 from snolink.deliver.stamps import Stamp
 from snolink.errors import SetupError
 from snolink.fhir.identity import Json
@@ -160,7 +160,7 @@ class Rounds:
                 yield _refused(delivery, answer)
 
 
-def _about_what_exists(delivery: Delivery, copies: dict[str, Answer]) -> Json:
+def _about_what_exists(delivery: Delivery, copies: dict[str, EntryAnswer]) -> Json:
     """A server that checks references would refuse a Provenance for the sake of one undelivered target."""
     if delivery.subject:
         return delivery.resource
@@ -182,7 +182,7 @@ def _put(write: _Write) -> Json:
     return {"resource": write.revision.resource, "request": request}
 
 
-def _refused(delivery: Delivery, answer: Answer, what: str = "it") -> DeliveryResult | Postponed:
+def _refused(delivery: Delivery, answer: EntryAnswer, what: str = "it") -> DeliveryResult | Postponed:
     if answer.status >= 500 and answer.status != HTTPStatus.NOT_IMPLEMENTED:
         return Postponed(delivery, Rejected("server-error", f"the server fails on this resource ({answer})"))
     return DeliveryResult(delivery, "undelivered", Rejected("refused", f"the server refused {what} ({answer})"))

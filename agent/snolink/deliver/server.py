@@ -33,7 +33,7 @@ class Busy(Outage):
 
 
 @dataclass(frozen=True, slots=True)
-class Answer:
+class EntryAnswer:
     """To one entry of a batch."""
 
     status: int
@@ -81,21 +81,21 @@ class FhirServer:
         if answer.status in _BAD_CONTENT:
             raise SetupError(f"{self.base} takes no batches ({answer}): give the base URL of a FHIR server that does")
 
-    def read(self, urls: Sequence[str]) -> list[Answer]:
+    def read(self, urls: Sequence[str]) -> list[EntryAnswer]:
         """Reads and searches, each by its URL below the base."""
         return self.batch([{"request": {"method": "GET", "url": url}} for url in urls])
 
-    def batch(self, entries: Sequence[Json]) -> list[Answer]:
+    def batch(self, entries: Sequence[Json]) -> list[EntryAnswer]:
         """An answer for each entry. The server may do them in any order, so none may depend on another."""
         size = self.batch_size
         return [answer for at in range(0, len(entries), size) for answer in self._post(entries[at : at + size])]
 
-    def remove_labels(self, address: str, meta: Json) -> Answer:
+    def remove_labels(self, address: str, meta: Json) -> EntryAnswer:
         """A server keeps the tags and security labels that an update leaves out, until it is asked like this."""
         parameters = {"resourceType": "Parameters", "parameter": [{"name": "meta", "valueMeta": meta}]}
         return self._request(f"/{address}/$meta-delete", parameters)
 
-    def _post(self, entries: Sequence[Json]) -> list[Answer]:
+    def _post(self, entries: Sequence[Json]) -> list[EntryAnswer]:
         whole = self._request("", {"resourceType": "Bundle", "type": "batch", "entry": entries})
         if whole.status in _BAD_CONTENT:  # too large, or one entry cannot be parsed: the others must get through
             half = len(entries) // 2
@@ -112,7 +112,7 @@ class FhirServer:
             raise Busy(busy.status)
         return answers
 
-    def _request(self, path: str, body: Json) -> Answer:
+    def _request(self, path: str, body: Json) -> EntryAnswer:
         content = orjson.dumps(body)
         response = self._send(path, content)
         if response.status_code == HTTPStatus.UNAUTHORIZED:  # a token may be revoked, or expire early
@@ -124,7 +124,7 @@ class FhirServer:
             parsed = orjson.loads(response.content)
         except ValueError:
             parsed = None
-        answer = Answer(response.status_code, parsed if isinstance(parsed, dict) else {})
+        answer = EntryAnswer(response.status_code, parsed if isinstance(parsed, dict) else {})
         answer.require_permission("in")
         return answer
 
@@ -138,9 +138,9 @@ class FhirServer:
             raise Outage(f"the FHIR server {self.base} does not answer ({cause})") from None
 
 
-def _answer(entry: Json) -> Answer:
+def _answer(entry: Json) -> EntryAnswer:
     response = entry["response"]
-    return Answer(int(response["status"][:3]), entry.get("resource") or response.get("outcome") or {})
+    return EntryAnswer(int(response["status"][:3]), entry.get("resource") or response.get("outcome") or {})
 
 
 def _retry_after(header: str) -> float:

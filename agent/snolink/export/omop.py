@@ -36,7 +36,7 @@ class NoteNlp(NamedTuple):
     term_modifiers: str
 
 
-class Vocabulary:
+class OmopVocabulary:
     """The site's concept ids for the SNOMED CT codes that are exported. The rest of its files is not kept."""
 
     def __init__(self, codes: Collection[str], concepts: Path, relationships: Path | None) -> None:
@@ -98,7 +98,7 @@ class NoteIds:
         return -int(execute("SELECT rowid FROM strangers WHERE system = ? AND source = ?", key).fetchone()[0])
 
 
-def note_nlp(rows: Iterable[Row], vocabulary: Vocabulary, note_ids: NoteIds, first_id: int) -> Iterator[NoteNlp]:
+def note_nlp(rows: Iterable[Row], vocabulary: OmopVocabulary, note_ids: NoteIds, first_id: int) -> Iterator[NoteNlp]:
     """A problem belongs to no one note, and is left out."""
     today, system = datetime.date.today().isoformat(), f"snolink {version('snolink')}"
     for number, row in enumerate((row for row in rows if row.role != "problem"), first_id):

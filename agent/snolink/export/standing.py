@@ -31,7 +31,7 @@ def is_unfinished_replay(path: str) -> bool:
     return Path(path, REJECTS).is_file() and not Path(path, SUMMARY).is_file()
 
 
-class Standing:
+class StandingConditions:
     """A later version of a Condition overwrites an earlier one, and a retraction removes it."""
 
     def __init__(self, database: sqlite3.Connection) -> None:

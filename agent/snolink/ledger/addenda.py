@@ -8,7 +8,7 @@ from dataclasses import replace
 
 from snolink.fhir.findings import Finding
 from snolink.fhir.subjects import subject_of
-from snolink.ledger.entry import Entry
+from snolink.ledger.entry import LedgerEntry
 from snolink.ledger.records import Addendum, Content, Event
 from snolink.notes.events import Rejected
 
@@ -16,7 +16,7 @@ _MOST = 50
 _TOO_MANY = Rejected("too-large", f"its parent has more than {_MOST} addenda, and keeps what this one takes back")
 
 
-def hear(first: Entry, news: list[Addendum]) -> Rejected | None:
+def hear(first: LedgerEntry, news: list[Addendum]) -> Rejected | None:
     """Keeps the latest revision of each summary, in the entry and in its namesakes."""
     latest = {each.name: each for each in sorted([*first.addenda, *news], key=lambda each: each.revision)}
     if len(latest) > _MOST:
@@ -26,7 +26,7 @@ def hear(first: Entry, news: list[Addendum]) -> Rejected | None:
     return None
 
 
-def summarize(first: Entry, document: str) -> None:
+def summarize(first: LedgerEntry, document: str) -> None:
     """After an event, revises the summary of the document itself, if it is an addendum."""
     for namesake, entry in enumerate((first, *first.namesakes)):
         if entry.parent is None:
@@ -47,7 +47,7 @@ def summarize(first: Entry, document: str) -> None:
             hear(first, [replace(summary, revision=known.revision + 1)])
 
 
-def news_for_neighbours(first: Entry, event: Event) -> list[Event]:
+def news_for_neighbours(first: LedgerEntry, event: Event) -> list[Event]:
     """All that the entry knows, for each neighbour. One that learns nothing from it passes nothing on."""
     own = event.document
     neighbours = {each.parent for each in first.addenda if each.document == own}
@@ -56,13 +56,13 @@ def news_for_neighbours(first: Entry, event: Event) -> list[Event]:
     return [event.sequel("addenda", document, addenda=first.addenda) for document in sorted(neighbours)]
 
 
-def taken_back(entry: Entry, content: Content) -> list[Finding]:
+def taken_back(entry: LedgerEntry, content: Content) -> list[Finding]:
     """Those of its findings that another document takes back. `content` is the entry's, under its surviving patient."""
     denials = [denial for each in entry.addenda if _has_a_say(each, entry, content) for denial in each.denials]
     return [finding for finding in content.findings if any(map(finding.is_taken_back_by, denials))]
 
 
-def _has_a_say(addendum: Addendum, entry: Entry, content: Content) -> bool:
+def _has_a_say(addendum: Addendum, entry: LedgerEntry, content: Content) -> bool:
     if addendum.patient != _patient(content):
         return False
     if entry.parent is None or entry.scopes[-1].startswith(f"{addendum.parent}|"):

@@ -10,7 +10,7 @@ from snolink.fhir.subjects import Subject, subject_of
 from snolink.ledger import addenda, groups, moves, namesakes
 from snolink.ledger.audit import audit_record
 from snolink.ledger.decisions import STRAY, Decision, decide, follow_addenda, follow_merges
-from snolink.ledger.entry import Entry, decode_entry
+from snolink.ledger.entry import LedgerEntry, decode_entry
 from snolink.ledger.records import Content, Event, Update, decode_event, encode
 from snolink.ledger.retractions import remembered
 from snolink.notes.events import Rejected
@@ -83,7 +83,7 @@ def apply(
     Updates of one key must be applied one after the other, in any order and any number of times: once all are in,
     the same resources stand. Raises `SetupError` for bytes of a newer format or another program.
     """
-    first = Entry() if stored is None else decode_entry(stored)
+    first = LedgerEntry() if stored is None else decode_entry(stored)
     event = decode_event(update)
     output = _Output(event, settings)
     decision = _decide(first, output, survivor)
@@ -120,7 +120,7 @@ class _Output:
     published: list[str] = field(default_factory=list)
     withdrawn: list[str] = field(default_factory=list)
 
-    def add(self, entry: Entry, decision: Decision) -> None:
+    def add(self, entry: LedgerEntry, decision: Decision) -> None:
         if not (entry.header and (decision.findings or decision.retracted or decision.outcome == "linked")):
             return
         entry.unprinted = self.settings.format == "problems"
@@ -138,7 +138,7 @@ class _Output:
         self.withdrawn += map(bundle.address, decision.retracted)
 
 
-def _decide(first: Entry, output: _Output, survivor: moves.Survivor) -> Decision:
+def _decide(first: LedgerEntry, output: _Output, survivor: moves.Survivor) -> Decision:
     """Changes the entry and adds to the output, unless the event is rejected."""
     event = output.event
     if event.kind in ("set", "twins") and event.member:
@@ -154,7 +154,7 @@ def _decide(first: Entry, output: _Output, survivor: moves.Survivor) -> Decision
     return replace(decision, forwarded=decision.forwarded + addenda.news_for_neighbours(first, event))
 
 
-def _decide_for_all(first: Entry, output: _Output, survivor: moves.Survivor) -> Decision:
+def _decide_for_all(first: LedgerEntry, output: _Output, survivor: moves.Survivor) -> Decision:
     """News of a merge or of addenda names no patient, so the entry and its namesakes each look what it means."""
     known = first.addenda
     if rejected := addenda.hear(first, output.event.addenda):
@@ -170,7 +170,7 @@ def _decide_for_all(first: Entry, output: _Output, survivor: moves.Survivor) -> 
     return Decision("linked", "edited" if output.event.kind == "addenda" else "merged" if first.homes else None)
 
 
-def _decide_for_one(first: Entry, output: _Output, survivor: moves.Survivor) -> Decision:
+def _decide_for_one(first: LedgerEntry, output: _Output, survivor: moves.Survivor) -> Decision:
     event, settings = output.event, output.settings
     if not event.content or event.content.extent != "whole":  # a whole note may be a namesake, which is decided first
         event = moves.under_known_id(event, [first, *first.namesakes], survivor)
@@ -192,7 +192,11 @@ def _decide_for_one(first: Entry, output: _Output, survivor: moves.Survivor) -> 
 
 
 def _catch_up(
-    first: Entry, output: _Output, survivor: moves.Survivor, meant: Entry | None = None, arriving: Content | None = None
+    first: LedgerEntry,
+    output: _Output,
+    survivor: moves.Survivor,
+    meant: LedgerEntry | None = None,
+    arriving: Content | None = None,
 ) -> None:
     """Publishes what is owed from before the event: what a run did not print, and what a merge has moved."""
     for entry in (first, *first.namesakes):

@@ -8,7 +8,7 @@ from snolink.fhir.header import Header
 from snolink.fhir.identity import Json
 from snolink.fhir.resources import own_category
 from snolink.ledger import addenda, amendments, groups, history, moves, ordering
-from snolink.ledger.entry import Entry
+from snolink.ledger.entry import LedgerEntry
 from snolink.ledger.records import Content, Deletion, Event, digest
 from snolink.ledger.retractions import forget_republished, retract
 from snolink.notes.events import Rejected
@@ -39,7 +39,7 @@ class Decision:
         return cls("rejected", rejected.reason, rejected=rejected)
 
 
-def decide(entry: Entry, event: Event, settings: OutputSettings) -> Decision:
+def decide(entry: LedgerEntry, event: Event, settings: OutputSettings) -> Decision:
     """Changes the entry to what it is after the event."""
     was_withdrawn, twin_before = entry.withdrawn, entry.twin
     if event.content:
@@ -56,7 +56,7 @@ def decide(entry: Entry, event: Event, settings: OutputSettings) -> Decision:
     return decision
 
 
-def follow_merges(entry: Entry, settings: OutputSettings) -> Decision | None:
+def follow_merges(entry: LedgerEntry, settings: OutputSettings) -> Decision | None:
     """Moves what stands published to the patient's surviving id. None if it is there already."""
     as_sent = moves.standing(entry)
     if as_sent is None or _is_same_patient(entry, content := entry.at_home(as_sent)):
@@ -70,7 +70,7 @@ def follow_merges(entry: Entry, settings: OutputSettings) -> Decision | None:
     return Decision("linked", "merged", content.findings, retracted)
 
 
-def follow_addenda(entry: Entry, settings: OutputSettings) -> Decision:
+def follow_addenda(entry: LedgerEntry, settings: OutputSettings) -> Decision:
     """Retracts what addenda with ids of their own take back, and publishes again what they no longer do."""
     if entry.notes:
         return _bring_up_to_date(entry, settings, "linked", "edited")
@@ -82,7 +82,7 @@ def follow_addenda(entry: Entry, settings: OutputSettings) -> Decision:
     return Decision("linked", "edited", retracted=retract(entry, kept)) if gone else Decision("unchanged")
 
 
-def _on_note(entry: Entry, event: Event, content: Content, settings: OutputSettings) -> Decision:
+def _on_note(entry: LedgerEntry, event: Event, content: Content, settings: OutputSettings) -> Decision:
     if event.needs_earlier_note and entry.digest is None:
         return Decision.refusing(_NO_PARENT)
     ordering.remember(entry, content)
@@ -105,7 +105,7 @@ def _on_note(entry: Entry, event: Event, content: Content, settings: OutputSetti
     return _bring_up_to_date(entry, settings, "linked", cause)
 
 
-def _on_stray_addendum(entry: Entry, event: Event, content: Content, settings: OutputSettings) -> Decision:
+def _on_stray_addendum(entry: LedgerEntry, event: Event, content: Content, settings: OutputSettings) -> Decision:
     """It takes its place in the history all the same, where it counts once the document proves to be its patient's."""
     is_from_before = content.version.is_older_than(entry.notes[0].version)
     entry.version = entry.version.or_newer(content.version)
@@ -115,7 +115,7 @@ def _on_stray_addendum(entry: Entry, event: Event, content: Content, settings: O
     return Decision(STRAY, forwarded=[event.sequel("stray", event.document)])
 
 
-def _on_stale_note(entry: Entry, content: Content, why: str, settings: OutputSettings) -> Decision:
+def _on_stale_note(entry: LedgerEntry, content: Content, why: str, settings: OutputSettings) -> Decision:
     """It may still be the note that an addendum, a correction or a deletion, which came first, belongs to."""
     ordering.keep_if_refiled(entry, content)
     scope = content.header.scope
@@ -129,7 +129,7 @@ def _on_stale_note(entry: Entry, content: Content, why: str, settings: OutputSet
     return _bring_up_to_date(entry, settings, "linked", None)
 
 
-def _on_withdrawal(entry: Entry, event: Event, settings: OutputSettings) -> Decision:
+def _on_withdrawal(entry: LedgerEntry, event: Event, settings: OutputSettings) -> Decision:
     deletion, reason = Deletion(event.version, event.parts), event.reason or ordering.REPLACED
     if reason != ordering.REPLACED and event.version.is_older_than(entry.version):
         return _on_stale_withdrawal(entry, deletion, event.scope, settings)
@@ -148,7 +148,9 @@ def _on_withdrawal(entry: Entry, event: Event, settings: OutputSettings) -> Deci
     return decision
 
 
-def _on_stale_withdrawal(entry: Entry, deletion: Deletion, scope: str | None, settings: OutputSettings) -> Decision:
+def _on_stale_withdrawal(
+    entry: LedgerEntry, deletion: Deletion, scope: str | None, settings: OutputSettings
+) -> Decision:
     """What overtook it may be only an addendum or a correction, and the note before it must still go."""
     before = entry.notes
     is_overtaken = any(deletion.version.is_older_than(step.version) for step in entry.history)
@@ -159,7 +161,7 @@ def _on_stale_withdrawal(entry: Entry, deletion: Deletion, scope: str | None, se
     return _bring_up_to_date(entry, settings, "linked", "edited")
 
 
-def _on_word_of_twin(entry: Entry, event: Event, settings: OutputSettings) -> Decision:
+def _on_word_of_twin(entry: LedgerEntry, event: Event, settings: OutputSettings) -> Decision:
     notes = entry.notes
     if event.kind == "twin-labels":
         entry.twin_labels = groups.with_labels(entry.twin_labels, event.labels)
@@ -174,7 +176,7 @@ def _on_word_of_twin(entry: Entry, event: Event, settings: OutputSettings) -> De
     return Decision("unchanged")
 
 
-def _cause(entry: Entry, content: Content) -> str | None:
+def _cause(entry: LedgerEntry, content: Content) -> str | None:
     """Why a note may retract anything. Asked before it is accepted."""
     if entry.digest is None:
         return None
@@ -183,7 +185,7 @@ def _cause(entry: Entry, content: Content) -> str | None:
     return "linked-again" if entry.digest == content.digest else "edited"
 
 
-def _bring_up_to_date(entry: Entry, settings: OutputSettings, outcome: str, reason: str | None) -> Decision:
+def _bring_up_to_date(entry: LedgerEntry, settings: OutputSettings, outcome: str, reason: str | None) -> Decision:
     """Makes what stands published agree with the entry's notes."""
     if not entry.notes:  # a late event shows that a deletion took the last part
         entry.withdrawn, entry.unsigned, entry.result = "cancelled", False, None
@@ -213,7 +215,7 @@ def _bring_up_to_date(entry: Entry, settings: OutputSettings, outcome: str, reas
     return Decision(outcome, reason, content.findings, retracted)
 
 
-def _beneath_addendum(entry: Entry, content: Content) -> set[_Resource]:
+def _beneath_addendum(entry: LedgerEntry, content: Content) -> set[_Resource]:
     """Where format 1 stored the note that an addendum adds to, its live resources are all that is known of it."""
     if len(entry.notes) == 1 or entry.notes[0].text_digest is not None or not _is_same_patient(entry, content):
         return set()
@@ -235,11 +237,11 @@ def _compared(record: Header | Finding) -> dict[str, Any]:
     return {each.name: value for each, value in values if value != each.default}
 
 
-def _is_same_patient(entry: Entry, content: Content) -> bool:
+def _is_same_patient(entry: LedgerEntry, content: Content) -> bool:
     return entry.header is not None and entry.header.scope == content.header.scope
 
 
-def _retract_unsaid(entry: Entry, content: Content, said: list[Finding]) -> list[Json]:
+def _retract_unsaid(entry: LedgerEntry, content: Content, said: list[Finding]) -> list[Json]:
     """For a note that is not published: only the resources stay that it says again, with the same assertion."""
     again = {(each.code, each.relative, each.assertion) for each in said} if _is_same_patient(entry, content) else set()
     kept = {(code, relative) for code, _, relative, assertion, _ in entry.live if (code, relative, assertion) in again}

@@ -34,7 +34,7 @@ class Retracted:
 
 
 @dataclass(slots=True)
-class Entry:
+class LedgerEntry:
     """All that is remembered of a document."""
 
     version: Version = UNKNOWN
@@ -86,7 +86,7 @@ class Entry:
     """By the scope of a note whose patient id is retired, the scope and patient under which it is published."""
     unprinted: bool = False
     """Its resources have changed in a run that printed only problems. The next run that prints resources does."""
-    namesakes: list["Entry"] = field(default_factory=list)
+    namesakes: list["LedgerEntry"] = field(default_factory=list)
     """Other patients' documents that happen to have the same id: see `namesakes`."""
     members: list[GroupedDocument] = field(default_factory=list)
     """Only in the entry of a group, which holds nothing else but `twin_labels`."""
@@ -121,12 +121,12 @@ class Entry:
         return content.text_digest is not None and content.text_digest in (self.duplicate, self.withdrawn_by_twin)
 
 
-def decode_entry(data: bytes) -> Entry:
+def decode_entry(data: bytes) -> LedgerEntry:
     with stored_fields(data, "entry") as (format_version, fields):
         return _entry(format_1.entry(fields) if format_version == 1 else fields)
 
 
-def _entry(fields: _Fields) -> Entry:
+def _entry(fields: _Fields) -> LedgerEntry:
     fields["version"] = Version(**fields["version"])
     fields["signed"] = None if fields["signed"] is None else Version(**fields["signed"])
     fields["history"] = [content_from(step) if "digest" in step else _deletion(**step) for step in fields["history"]]
@@ -139,7 +139,7 @@ def _entry(fields: _Fields) -> Entry:
     fields["retracted"] = [Retracted(Header(**each["header"]), each["gone"]) for each in fields["retracted"]]
     fields["namesakes"] = [_entry(namesake) for namesake in fields["namesakes"]]
     fields["members"] = [GroupedDocument(**member) for member in fields["members"]]
-    return Entry(**fields)
+    return LedgerEntry(**fields)
 
 
 def _deletion(version: _Fields, parts: list[_Fields]) -> Deletion:

@@ -6,7 +6,7 @@ members that must give way.
 
 from dataclasses import replace
 
-from snolink.ledger.entry import Entry
+from snolink.ledger.entry import LedgerEntry
 from snolink.ledger.ordering import REPLACED
 from snolink.ledger.records import Event, GroupedDocument
 from snolink.notes.labels import keep_strictest
@@ -14,7 +14,7 @@ from snolink.notes.labels import keep_strictest
 _MOST_MEMBERS = 64
 
 
-def join(group: Entry, event: Event, member: GroupedDocument) -> list[Event]:
+def join(group: LedgerEntry, event: Event, member: GroupedDocument) -> list[Event]:
     """What the members must hear now that this one has reported."""
     members_before, labels_before = group.members, with_labels(group.twin_labels, [])
     events = _add(group, event, member)
@@ -29,7 +29,7 @@ def with_labels(known: list[tuple[str, str]], more: list[tuple[str, str]]) -> li
     return sorted(keep_strictest([*known, *more]))
 
 
-def _add(group: Entry, event: Event, member: GroupedDocument) -> list[Event]:
+def _add(group: LedgerEntry, event: Event, member: GroupedDocument) -> list[Event]:
     """Adds the member, and returns an event for each member that is outranked. Only the best are remembered."""
     if member in group.members or any(
         other.document == member.document and other.rank > member.rank for other in group.members
@@ -51,7 +51,7 @@ def _give_way(event: Event, outranked: GroupedDocument, best: GroupedDocument) -
     return replace(addressed, kind="duplicate", text_digest=outranked.text_digest, member=best)
 
 
-def status_for_twin(entry: Entry, twin: GroupedDocument, event: Event) -> Event:
+def status_for_twin(entry: LedgerEntry, twin: GroupedDocument, event: Event) -> Event:
     """A document has published nothing if its twin stands for it, so the twin must hear when it goes or returns."""
     is_withdrawn = entry.withdrawn not in (None, REPLACED)
     text_digest = twin.text_digest if is_withdrawn else None

@@ -8,14 +8,14 @@ from dataclasses import replace
 from snolink.fhir.findings import Finding
 from snolink.fhir.subjects import Subject, scope_under, subject_in, subject_of
 from snolink.ledger import addenda
-from snolink.ledger.entry import Entry
+from snolink.ledger.entry import LedgerEntry
 from snolink.ledger.records import Content, Event, digest
 
 Survivor = Callable[[Subject], Subject]
 """Gives back the very same subject if no merge has retired it."""
 
 
-def standing(entry: Entry) -> Content | None:
+def standing(entry: LedgerEntry) -> Content | None:
     """What stands published of the document, under the patient that it was sent for."""
     if entry.header is None or not (entry.live or entry.result):
         return None
@@ -34,7 +34,7 @@ def bare_finding(code: str, display: str, relative: str | None, assertion: str) 
     return Finding(code, display, assertion, relative, None, 0.0, 0, [], [])
 
 
-def keep_earlier(entry: Entry, before: Content | None) -> None:
+def keep_earlier(entry: LedgerEntry, before: Content | None) -> None:
     """After an event. If it brought a correction that is not published, the note `before` it still stands in part."""
     if entry.live and not entry.result:
         entry.earlier = before
@@ -42,7 +42,7 @@ def keep_earlier(entry: Entry, before: Content | None) -> None:
         entry.earlier = None
 
 
-def find_homes(entry: Entry, arriving: Content | None, survivor: Survivor, *, has_namesakes: bool) -> None:
+def find_homes(entry: LedgerEntry, arriving: Content | None, survivor: Survivor, *, has_namesakes: bool) -> None:
     """Looks up where each note that the entry may publish belongs."""
     entry.homes = {}
     for content in (standing(entry), *entry.notes, entry.refiled, arriving):
@@ -53,7 +53,7 @@ def find_homes(entry: Entry, arriving: Content | None, survivor: Survivor, *, ha
             entry.homes[sent_scope] = (scope, home.reference)
 
 
-def under_known_id(event: Event, entries: Sequence[Entry], survivor: Survivor) -> Event:
+def under_known_id(event: Event, entries: Sequence[LedgerEntry], survivor: Survivor) -> Event:
     """An edit or a cancellation that names the patient by another of their ids is no change of patient."""
     content = event.content
     scope = content.header.scope if content else event.scope

@@ -6,7 +6,7 @@ moves nothing, unless its source calls it an edit or its text shows that it is t
 
 import datetime
 
-from snolink.ledger.entry import Entry
+from snolink.ledger.entry import LedgerEntry
 from snolink.ledger.ordering import REPLACED
 from snolink.ledger.records import Content, Event
 from snolink.notes.events import Rejected
@@ -24,7 +24,7 @@ _DAYS_TO_CORRECT = 30
 """A short note's correction shares no sentence with it, and may have no mark but a later date, up to so much later."""
 
 
-def entry_for(first: Entry, event: Event) -> Entry | Rejected:
+def entry_for(first: LedgerEntry, event: Event) -> LedgerEntry | Rejected:
     """The entry that the event is about, which may be a new namesake of `first`, or why that cannot be known."""
     entries = [first, *first.namesakes]
     content = event.content
@@ -53,7 +53,7 @@ def entry_for(first: Entry, event: Event) -> Entry | Rejected:
         return meant[0]
     if len(entries) >= _MOST:
         return _TOO_MANY
-    namesake = Entry(scopes=[scope] if scope and not content else [], addenda=first.addenda)
+    namesake = LedgerEntry(scopes=[scope] if scope and not content else [], addenda=first.addenda)
     for entry in entries if content else ():  # its addenda may have come first, and been kept as strays
         strays = [step for step in entry.history if isinstance(step, Content) and step.header.scope == scope]
         namesake.history += strays
@@ -62,7 +62,7 @@ def entry_for(first: Entry, event: Event) -> Entry | Rejected:
     return namesake
 
 
-def _patients_own(entries: list[Entry], scope: str | None) -> Entry | None:
+def _patients_own(entries: list[LedgerEntry], scope: str | None) -> LedgerEntry | None:
     """The entry that is, has been, or waits to become this patient's."""
     current = [entry for entry in entries if entry.scopes[-1:] == [scope]]
     earlier = [entry for entry in entries if scope in entry.scopes]
@@ -70,7 +70,7 @@ def _patients_own(entries: list[Entry], scope: str | None) -> Entry | None:
     return next(iter(current + earlier + waiting), None)
 
 
-def _is_another_version(entry: Entry, content: Content) -> bool:
+def _is_another_version(entry: LedgerEntry, content: Content) -> bool:
     """Whether a note with a new patient and a new text is a version of the entry's document all the same."""
     if content.is_edit or (content.only_adds and entry.history) or entry.has_only_addenda:
         return True
@@ -83,7 +83,7 @@ def _is_another_version(entry: Entry, content: Content) -> bool:
     return _is_another_revision(entry, content)
 
 
-def _is_meant_by_early_withdrawal(entry: Entry, content: Content) -> bool:
+def _is_meant_by_early_withdrawal(entry: LedgerEntry, content: Content) -> bool:
     """Of an entry that has no note yet. A replacement holds for any patient. So does a withdrawal among messages,
     which alone say when they were sent: their ids belong to the sender, while those of tables may clash.
     """
@@ -91,16 +91,16 @@ def _is_meant_by_early_withdrawal(entry: Entry, content: Content) -> bool:
     return entry.withdrawn == REPLACED or is_message
 
 
-def _is_original_of_early_edit(entry: Entry, content: Content) -> bool:
+def _is_original_of_early_edit(entry: LedgerEntry, content: Content) -> bool:
     """Only edits have come so far, and this note is older. One of them corrected its patient."""
     return not entry.has_original and content.version.is_older_than(entry.version)
 
 
-def _has_same_findings(entry: Entry, content: Content) -> bool:
+def _has_same_findings(entry: LedgerEntry, content: Content) -> bool:
     return {code for code, *_ in entry.live} == {finding.code for finding in content.findings}
 
 
-def _is_another_revision(entry: Entry, content: Content) -> bool:
+def _is_another_revision(entry: LedgerEntry, content: Content) -> bool:
     """Two servers both count revisions, so another number shows an edit only if the note's date has stayed."""
     known, arriving = entry.version.number, content.version.number
     if known is None or arriving is None or known == arriving or not entry.notes:
@@ -108,14 +108,14 @@ def _is_another_revision(entry: Entry, content: Content) -> bool:
     return content.header.date is not None and content.header.date == entry.notes[-1].header.date
 
 
-def _is_from_another_server(entry: Entry, event: Event) -> bool:
+def _is_from_another_server(entry: LedgerEntry, event: Event) -> bool:
     sent = event.content or event
     servers = {step.server for step in entry.history if isinstance(step, Content) and step.server}
     is_elsewhere = sent.server is not None and bool(servers) and sent.server not in servers
     return is_elsewhere and sent.text_digest not in entry.text_digests
 
 
-def _clash_with(entry: Entry, content: Content) -> Rejected | None:
+def _clash_with(entry: LedgerEntry, content: Content) -> Rejected | None:
     """Why a plain note with the patient and id of another may be no version of it, as when two tables count from 1."""
     known = next(iter(entry.notes), None)
     if known is None or content.text_digest in entry.text_digests or not _have_nothing_in_common(known, content):

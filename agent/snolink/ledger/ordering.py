@@ -8,7 +8,7 @@ So a cancellation and a note that name different patients are ordered by when th
 """
 
 from snolink.ledger import amendments, history
-from snolink.ledger.entry import Entry
+from snolink.ledger.entry import LedgerEntry
 from snolink.ledger.records import Content, Deletion
 from snolink.notes.events import ROW_DELETED, TOMBSTONE
 from snolink.notes.versions import UNKNOWN, Version
@@ -18,7 +18,7 @@ OLDER = "older-version"
 _REMEMBERED = 64
 
 
-def why_stale(entry: Entry, content: Content) -> str | None:
+def why_stale(entry: LedgerEntry, content: Content) -> str | None:
     """Why the note is not the document's newest; None if it is."""
     if entry.withdrawn == REPLACED:
         return REPLACED
@@ -36,7 +36,7 @@ def why_stale(entry: Entry, content: Content) -> str | None:
     return OLDER if is_draft_of_final and content.version and entry.version else None
 
 
-def accept(entry: Entry, content: Content) -> None:
+def accept(entry: LedgerEntry, content: Content) -> None:
     """Makes the note the document's newest."""
     version, scope = content.version, content.header.scope
     is_resend = content.digest == entry.digest
@@ -65,7 +65,7 @@ def accept(entry: Entry, content: Content) -> None:
     entry.unsigned = content.draft and not _is_signed(entry)
 
 
-def take_late(entry: Entry, step: Content | Deletion) -> None:
+def take_late(entry: LedgerEntry, step: Content | Deletion) -> None:
     """Puts an older event in its place. A report that a deletion of some parts has overtaken stands after all."""
     entry.history = history.with_step(entry.history, step, is_known=True)
     if entry.notes and (newest := history.newest_note(entry.history)):
@@ -76,7 +76,7 @@ def take_late(entry: Entry, step: Content | Deletion) -> None:
         entry.unsigned = newest.draft and not _is_signed(entry)
 
 
-def remember(entry: Entry, content: Content) -> None:
+def remember(entry: LedgerEntry, content: Content) -> None:
     """Even a stale note tells which texts are this document's."""
     if content.text_digest and content.skipped != "too-large" and content.text_digest not in entry.text_digests:
         entry.text_digests = _with(entry.text_digests, content.text_digest)
@@ -86,12 +86,12 @@ def remember(entry: Entry, content: Content) -> None:
     entry.parent = entry.parent or content.parent
 
 
-def is_stray(entry: Entry, content: Content) -> bool:
+def is_stray(entry: LedgerEntry, content: Content) -> bool:
     """An addendum for another patient than its document's. The edit that moves the document may be on its way."""
     return content.only_adds and any(note.header.scope != content.header.scope for note in entry.notes)
 
 
-def was_refiled_after(entry: Entry, late: Version, scope: str | None) -> bool:
+def was_refiled_after(entry: LedgerEntry, late: Version, scope: str | None) -> bool:
     """Of a late edit or cancellation: whether the standing note has older dates, but was refiled after it."""
     note = next(iter(entry.notes), None)
     if note is None or note.only_adds or scope in (None, note.header.scope):
@@ -99,7 +99,7 @@ def was_refiled_after(entry: Entry, late: Version, scope: str | None) -> bool:
     return not (late.is_older_than(note.version) or _sent(note.sent).is_older_than(late))
 
 
-def keep_if_refiled(entry: Entry, content: Content) -> None:
+def keep_if_refiled(entry: LedgerEntry, content: Content) -> None:
     """Keeps a stale note for a new patient: the cancellation that makes way for it may still be on its way."""
     if content.sent is None or content.only_adds or not entry.scopes or content.header.scope in entry.scopes:
         return
@@ -107,7 +107,7 @@ def keep_if_refiled(entry: Entry, content: Content) -> None:
         entry.refiled = content
 
 
-def take_refiled(entry: Entry, cancelled_scope: str | None) -> Content | None:
+def take_refiled(entry: LedgerEntry, cancelled_scope: str | None) -> Content | None:
     """Of a document that has just been withdrawn, the note for another patient that was sent after that."""
     content, entry.refiled = entry.refiled, None
     if content is None or entry.withdrawn == REPLACED or content.header.scope in (cancelled_scope, entry.scopes[-1]):
@@ -116,7 +116,7 @@ def take_refiled(entry: Entry, cancelled_scope: str | None) -> Content | None:
     return content if _sent(entry.sent).is_older_than(sent) and not sent.is_older_than(entry.version) else None
 
 
-def sign(entry: Entry, version: Version) -> bool:
+def sign(entry: LedgerEntry, version: Version) -> bool:
     """True if that makes a draft final."""
     entry.signed = (entry.signed or UNKNOWN).or_newer(version)
     if not entry.unsigned or (version and not _is_signed(entry)):
@@ -125,7 +125,7 @@ def sign(entry: Entry, version: Version) -> bool:
     return True
 
 
-def withdraw(entry: Entry, deletion: Deletion, reason: str, scope: str | None) -> bool:
+def withdraw(entry: LedgerEntry, deletion: Deletion, reason: str, scope: str | None) -> bool:
     """False if the note has been refiled since. A replaced document is obsolete for good, whatever the versions."""
     version = deletion.version
     entry.version = entry.version.or_newer(version)
@@ -143,20 +143,20 @@ def withdraw(entry: Entry, deletion: Deletion, reason: str, scope: str | None) -
     return True
 
 
-def _is_inserted_anew(entry: Entry, content: Content) -> bool:
+def _is_inserted_anew(entry: LedgerEntry, content: Content) -> bool:
     """Whether a row that was deleted at no known time is back. Outside Kafka's order, the same row may be a resend."""
     is_new = entry.digest is not None and content.digest not in (entry.digest, *entry.superseded)
     may_return = entry.withdrawn == TOMBSTONE or (entry.withdrawn == ROW_DELETED and is_new)
     return may_return and not content.version.is_older_than(entry.version)
 
 
-def _is_refiled_after_cancellation(entry: Entry, content: Content) -> bool:
+def _is_refiled_after_cancellation(entry: LedgerEntry, content: Content) -> bool:
     is_for_new_patient = bool(entry.scopes) and content.header.scope not in entry.scopes
     sent = content.version if content.sent is None else _sent(content.sent)
     return is_for_new_patient and not sent.is_older_than(entry.version)
 
 
-def _was_refiled_since(entry: Entry, cancelled: Version, cancelled_scope: str) -> bool:
+def _was_refiled_since(entry: LedgerEntry, cancelled: Version, cancelled_scope: str) -> bool:
     """Whether the standing note was sent, for another patient, after the cancellation."""
     if entry.sent is None or cancelled_scope == entry.scopes[-1]:
         return False
@@ -170,7 +170,7 @@ def _was_refiled_since(entry: Entry, cancelled: Version, cancelled_scope: str) -
     return cancelled_scope in entry.scopes
 
 
-def _is_signed(entry: Entry) -> bool:
+def _is_signed(entry: LedgerEntry) -> bool:
     newest = history.newest_note(entry.history) or entry
     return entry.signed is not None and not entry.signed.is_older_than(newest.version)
 

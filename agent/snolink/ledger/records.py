@@ -229,8 +229,9 @@ def digest(*parts: object) -> str:
 
 
 def encode(record: object) -> bytes:
-    """Any dataclass that is stored, under the name of its class."""
-    data = orjson.dumps({"format_version": FORMAT_VERSION, type(record).__name__.lower(): record})
+    """Any dataclass that is stored, under the name of its class. A `LedgerEntry` is stored as `entry`."""
+    name = type(record).__name__.removeprefix("Ledger").lower()
+    data = orjson.dumps({"format_version": FORMAT_VERSION, name: record})
     return zlib.compress(data, level=1) if len(data) >= _COMPRESS_FROM else data
 
 

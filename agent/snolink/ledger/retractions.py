@@ -2,10 +2,10 @@
 
 from snolink.fhir import resources
 from snolink.fhir.identity import Json
-from snolink.ledger.entry import Entry, Retracted
+from snolink.ledger.entry import LedgerEntry, Retracted
 
 
-def retract(entry: Entry, kept: set[tuple[str, str | None]]) -> list[Json]:
+def retract(entry: LedgerEntry, kept: set[tuple[str, str | None]]) -> list[Json]:
     """Withdraws the resources that stand, except those whose code and relative are in `kept`."""
     if entry.header is None:
         return []
@@ -20,7 +20,7 @@ def retract(entry: Entry, kept: set[tuple[str, str | None]]) -> list[Json]:
     return [resources.retracted(entry.header, *resource) for resource in gone]
 
 
-def forget_republished(entry: Entry) -> None:
+def forget_republished(entry: LedgerEntry) -> None:
     """A resource that stands again is no longer retracted."""
     standing = {(code, relative) for code, _, relative, *_ in entry.live}
     for each in entry.retracted:
@@ -29,6 +29,6 @@ def forget_republished(entry: Entry) -> None:
     entry.retracted = [each for each in entry.retracted if each.gone]
 
 
-def remembered(entry: Entry) -> list[Json]:
+def remembered(entry: LedgerEntry) -> list[Json]:
     """Every retraction that still holds, oldest first."""
     return [resources.retracted(each.header, *resource) for each in entry.retracted for resource in each.gone]

@@ -92,7 +92,7 @@ class MentionSummary(NamedTuple):
 
 
 @dataclass(frozen=True, slots=True)
-class Result:
+class InputResult:
     """What became of one input. Each reading gives one `Dropped` or one update, and any updates that follow from it."""
 
     updates: list[Update] = field(default_factory=list)
@@ -129,12 +129,12 @@ class Pipeline:
         self._excluded_types = {name.strip().casefold() for name in settings.exclude_note_types}
         self._is_excluded = cache(lambda code: any(engine.concepts.is_a(code, c) for c in settings.exclude_concepts))
 
-    def process(self, inputs: Sequence[Input]) -> list[Result]:
+    def process(self, inputs: Sequence[Input]) -> list[InputResult]:
         """One result for each input, in order.
 
         Keeps no state between calls. May raise `Outage`: then call it again with the same inputs.
         """
-        results = [Result() for _ in inputs]
+        results = [InputResult() for _ in inputs]
         for read in _groups(inputs):
             group = [(place, self._in_english(reading)) for place, reading in read]
             texts = list({r.text: None for _, r in group if isinstance(r, Note) and not self._skip(r)})
@@ -143,7 +143,7 @@ class Pipeline:
                 self._add(reading, inputs[place], mentions_by_text, results[place])
         return results
 
-    def process_safely(self, inputs: Sequence[Input]) -> list[Result]:
+    def process_safely(self, inputs: Sequence[Input]) -> list[InputResult]:
         """Like `process`, but a note that trips a fault of ours is rejected alone, and blocks no other."""
         try:
             return self.process(inputs)
@@ -179,7 +179,9 @@ class Pipeline:
             return "duplicate"
         return "excluded-type" if any(name.strip().casefold() in self._excluded_types for name in note.types) else None
 
-    def _add(self, reading: Reading, one: Input, mentions_by_text: dict[str, list[Mention]], result: Result) -> None:
+    def _add(
+        self, reading: Reading, one: Input, mentions_by_text: dict[str, list[Mention]], result: InputResult
+    ) -> None:
         event = partial(
             Event, origin=one.origin, input_sha256=one.sha256, model=self._model, aliases=self._engine.aliases_sha256
         )
@@ -212,7 +214,7 @@ class Pipeline:
         )
         return Dropped(reading, outcome, audit)
 
-    def _add_note(self, linked: LinkedNote, event: "partial[Event]", result: Result) -> Rejected | None:
+    def _add_note(self, linked: LinkedNote, event: "partial[Event]", result: InputResult) -> Rejected | None:
         events = note_events.of_note(linked.note, linked.content, event)
         updates = [each.as_update() for each in events]
         if any(len(update.value) > MAX_UPDATE_BYTES for update in updates):

@@ -9,7 +9,7 @@ from snolink.ledger.apply import Change
 from snolink.ledger.records import Update
 from snolink.ledger.store import Store
 from snolink.notes.events import Rejected
-from snolink.pipeline.first_stage import Result
+from snolink.pipeline.first_stage import InputResult
 from snolink.pipeline.stored_stages import StoredStages
 from snolink.pipeline.summary import Summary
 
@@ -29,7 +29,7 @@ class Publisher:
         """Comes first. It publishes what the ledger's documents owe since they were stored, such as their problems."""
         self._take_all(self.stages.opening(self.store))
 
-    def publish(self, result: Result) -> list[Rejected]:
+    def publish(self, result: InputResult) -> list[Rejected]:
         """Returns what was rejected of the input, by any stage."""
         self.summary.records += 1
         for dropped in result.dropped:

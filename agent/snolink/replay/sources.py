@@ -13,18 +13,18 @@ from snolink.settings.reading import ReadingSettings
 
 
 @dataclass(frozen=True, slots=True)
-class Mark:
+class ResumeMark:
     position: dict[str, Any]
     """For the checkpoint."""
     share: float
     """Of the whole source, from 0 to 1."""
 
 
-class Source(Protocol):
+class ReplaySource(Protocol):
     def records(self, position: dict[str, Any]) -> Iterator[InputRecord]:
         """Those after `position`, which is empty at first. Call it once."""
 
-    def mark(self) -> Mark:
+    def mark(self) -> ResumeMark:
         """Just after the record that was last yielded."""
 
 
@@ -53,6 +53,6 @@ class Archive:
         self._digest.update(record.data)
         return record
 
-    def mark(self) -> Mark:
+    def mark(self) -> ResumeMark:
         share = min(1.0, self._progress.done / (self._progress.total or 1))
-        return Mark({"records": self._count, "sha256": self._digest.hexdigest()}, share)
+        return ResumeMark({"records": self._count, "sha256": self._digest.hexdigest()}, share)

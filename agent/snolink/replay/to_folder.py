@@ -14,7 +14,7 @@ from snolink.program import program_version
 from snolink.replay.checkpoint import PROGRAM, terms_of
 from snolink.replay.folder import Folder
 from snolink.replay.progress import Meter
-from snolink.replay.sources import Source
+from snolink.replay.sources import ReplaySource
 from snolink.replay.workers import Job, process_in_order
 from snolink.settings.linking import LinkingSettings
 from snolink.settings.output import OutputSettings
@@ -53,7 +53,7 @@ def _stages(job: Job) -> StoredStages:
 
 
 def link_to_folder(
-    source: Source,
+    source: ReplaySource,
     folder: Folder,
     settings: tuple[ReadingSettings, LinkingSettings, TritonSettings, OutputSettings],
     workers: int,

@@ -8,7 +8,7 @@ from snolink.notes.events import DocumentEvent
 from snolink.notes.files.archives import InputRecord
 from snolink.replay.folder import Folder
 from snolink.replay.progress import Meter
-from snolink.replay.sources import Source
+from snolink.replay.sources import ReplaySource
 from snolink.replay.topic_writer import TopicWriter
 from snolink.settings.reading import ReadingSettings
 
@@ -33,7 +33,7 @@ class Pace:
 
 
 def send_to_topic(
-    source: Source, folder: Folder, writer: TopicWriter, reading: ReadingSettings, rate: float | None
+    source: ReplaySource, folder: Folder, writer: TopicWriter, reading: ReadingSettings, rate: float | None
 ) -> None:
     checkpoint, summary = folder.checkpoint, folder.checkpoint.summary
     pace = Pace(rate, writer) if rate else None

@@ -16,7 +16,7 @@ from snolink.kafka.records import Origin, Partition
 from snolink.notes.events import Rejected
 from snolink.notes.files.archives import InputRecord
 from snolink.notes.tombstones import value_of
-from snolink.replay.sources import Mark
+from snolink.replay.sources import ResumeMark
 from snolink.settings.reading import ReadingSettings
 
 _ORIGINAL_GONE = Rejected(
@@ -91,10 +91,10 @@ class TopicSource:
         since, until = self._since_ms, self._until_ms
         return (since is None or since <= record.timestamp_ms) and (until is None or record.timestamp_ms < until)
 
-    def mark(self) -> Mark:
+    def mark(self) -> ResumeMark:
         position = {str(partition.number): asdict(bookmark) for partition, bookmark in self._bookmarks.items()}
         done = sum(len(range(self._wanted[each].start, at.offset)) for each, at in self._bookmarks.items())
-        return Mark(position, min(1.0, done / (sum(map(len, self._wanted.values())) or 1)))
+        return ResumeMark(position, min(1.0, done / (sum(map(len, self._wanted.values())) or 1)))
 
 
 def _whole(record: kafka.Record, originals: Reader) -> kafka.Record | None:

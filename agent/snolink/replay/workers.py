@@ -17,7 +17,7 @@ from typing import TypeVar
 from snolink.errors import Outage
 from snolink.notes.files.archives import InputRecord
 from snolink.pipeline.batches import inputs_of
-from snolink.pipeline.first_stage import Pipeline, Result
+from snolink.pipeline.first_stage import InputResult, Pipeline
 from snolink.retry import retry
 from snolink.settings.linking import LinkingSettings
 from snolink.settings.output import OutputSettings
@@ -45,13 +45,13 @@ def core_count() -> int:
 
 def process_in_order(
     job: Job, batches: Iterable[tuple[list[InputRecord], Tag]], workers: int
-) -> Generator[tuple[list[InputRecord], list[Result], Tag], None, None]:
+) -> Generator[tuple[list[InputRecord], list[InputResult], Tag], None, None]:
     """Reads only a few batches ahead for each worker. Close it to stop the workers."""
     # A forked worker would inherit the ledger's lock and the threads of the Kafka client.
     pool = ProcessPoolExecutor(workers, multiprocessing.get_context("spawn"), _tie_to_parent)
-    pending: deque[tuple[list[InputRecord], Future[list[Result]], Tag]] = deque()
+    pending: deque[tuple[list[InputRecord], Future[list[InputResult]], Tag]] = deque()
 
-    def oldest() -> tuple[list[InputRecord], list[Result], Tag]:
+    def oldest() -> tuple[list[InputRecord], list[InputResult], Tag]:
         batch, future, tag = pending.popleft()
         return batch, future.result(), tag
 
@@ -82,7 +82,7 @@ def _tie_to_parent() -> None:
     threading.Thread(target=end_with_parent, daemon=True).start()
 
 
-def _process(job: Job, batch: list[InputRecord]) -> list[Result]:
+def _process(job: Job, batch: list[InputRecord]) -> list[InputResult]:
     global _pipeline
     if _pipeline is None:  # not in the pool's initializer, whose errors never reach the parent
         from snolink.nlp.engine import open_engine

@@ -4,10 +4,10 @@ from collections.abc import Iterable
 from typing import NamedTuple
 
 from snolink.fhir.identity import document_key
-from snolink.ledger.entry import Entry, decode_entry
+from snolink.ledger.entry import LedgerEntry, decode_entry
 from snolink.ledger.ordering import REPLACED
 from snolink.ledger.store import Store, open_store
-from snolink.pipeline.first_stage import LinkedNote, Result
+from snolink.pipeline.first_stage import InputResult, LinkedNote
 from snolink.pipeline.publisher import Publisher
 from snolink.pipeline.stored_stages import StoredStages
 from snolink.pipeline.summary import Summary
@@ -22,7 +22,7 @@ class NoteFate(NamedTuple):
     """The code and relative of each of its resources that stands."""
 
 
-def fates_of(results: Iterable[Result], settings: OutputSettings) -> list[NoteFate]:
+def fates_of(results: Iterable[InputResult], settings: OutputSettings) -> list[NoteFate]:
     """Every note as it was sent. The ledger is a temporary one."""
     with open_store(None) as store:
         publisher = Publisher(store, StoredStages(settings, None), Summary(), None, None)
@@ -33,13 +33,13 @@ def fates_of(results: Iterable[Result], settings: OutputSettings) -> list[NoteFa
         return [_fate(linked, _entries(linked, store), has_rejection) for linked, has_rejection in notes]
 
 
-def _entries(linked: LinkedNote, store: Store) -> list[Entry]:
+def _entries(linked: LinkedNote, store: Store) -> list[LedgerEntry]:
     stored = store.get(document_key(linked.note.source, linked.note.document).encode())
-    first = decode_entry(stored) if stored else Entry()
+    first = decode_entry(stored) if stored else LedgerEntry()
     return [first, *first.namesakes]
 
 
-def _fate(linked: LinkedNote, entries: list[Entry], has_rejection: bool) -> NoteFate:
+def _fate(linked: LinkedNote, entries: list[LedgerEntry], has_rejection: bool) -> NoteFate:
     content = linked.content
     for entry in entries:
         # While an unsigned correction is held back, the note before it stands.

@@ -6,7 +6,7 @@ from itertools import chain
 
 from snolink.errors import SetupError
 from snolink.terminology.concepts import SNOMED
-from snolink_training.terminology.snomed.rf2 import DEPENDENCIES, MODULE, TIME, File, Row, active_rows
+from snolink_training.terminology.snomed.rf2 import DEPENDENCIES, MODULE, TIME, File, Rf2Row, active_rows
 
 _CORE = "900000000000207008"
 _INTERNATIONAL = {_CORE, "900000000000012004", "449080006"}  # with the model components and the ICD-10 map
@@ -22,7 +22,7 @@ def checked_version_uri(uri: str) -> str:
     return uri
 
 
-def version_uri(concepts: Mapping[str, Row], used: Sequence[Row], files: Sequence[File]) -> str:
+def version_uri(concepts: Mapping[str, Rf2Row], used: Sequence[Rf2Row], files: Sequence[File]) -> str:
     """An edition is named after the module on which no other depends. `used` are the rows that a repository takes.
 
     Modules of maps or medicines depend on an edition without being part of it, and have no such rows.

@@ -4,7 +4,7 @@ from collections import defaultdict
 from collections.abc import Container, Iterable, Mapping, Sequence
 from graphlib import CycleError, TopologicalSorter
 
-from snolink_training.terminology.snomed.rf2 import ASSOCIATIONS, RELATIONSHIPS, File, Row, active_rows
+from snolink_training.terminology.snomed.rf2 import ASSOCIATIONS, RELATIONSHIPS, File, Rf2Row, active_rows
 
 IS_A, INFERRED = "116680003", "900000000000011006"
 SAME_AS, REPLACED_BY, POSSIBLY_EQUIVALENT_TO = "900000000000527005", "900000000000526001", "900000000000523009"
@@ -15,7 +15,7 @@ Edges = Mapping[str, Sequence[str]]
 
 def read_parents(files: Sequence[File], known: Container[str], active: Container[str]) -> dict[str, list[str]]:
     """Between active concepts. Raises `SetupError` for a cycle, or for a concept that no file holds."""
-    rows: dict[tuple[str, str], Row] = {}
+    rows: dict[tuple[str, str], Rf2Row] = {}
     for row in active_rows(RELATIONSHIPS, files, ("typeId", {IS_A})):
         if row.cells[_CHARACTERISTIC] == INFERRED:
             child, parent = row.cells[_SOURCE], row.cells[_DESTINATION]

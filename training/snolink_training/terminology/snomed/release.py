@@ -11,7 +11,7 @@ from snolink_training.terminology.entries import ROOT_CODE, SNOMED_ROOT_CODE
 from snolink_training.terminology.snomed import rf2
 from snolink_training.terminology.snomed.edition import checked_version_uri, version_uri
 from snolink_training.terminology.snomed.hierarchy import inverted, reachable, read_parents, read_successors
-from snolink_training.terminology.snomed.rf2 import ACTIVE, ID, File, Row
+from snolink_training.terminology.snomed.rf2 import ACTIVE, ID, File, Rf2Row
 
 FULLY_SPECIFIED, PREFERRED = "900000000000003001", "900000000000548007"
 DIALECTS = {"us": "900000000000509007", "gb": "900000000000508004"}
@@ -84,7 +84,7 @@ def read_release(
     return Release(version, edges, chosen, findings, wordings, successors, meanings)
 
 
-def _wordings(descriptions: Sequence[Row], files: Sequence[File], languages: Sequence[str]) -> dict[str, Wording]:
+def _wordings(descriptions: Sequence[Rf2Row], files: Sequence[File], languages: Sequence[str]) -> dict[str, Wording]:
     wanted = [DIALECTS.get(name.lower(), name) for name in languages]
     ranks = {refset: rank for rank, refset in reversed(list(enumerate([*wanted, *DIALECTS.values()])))}
     other = len(wanted) + len(DIALECTS)

@@ -63,7 +63,7 @@ class File:
         return _NAME.sub(r"\1", self.name).lower()
 
 
-class Row(NamedTuple):
+class Rf2Row(NamedTuple):
     cells: list[str]
     file: File
     line: int
@@ -113,12 +113,12 @@ def files_of(table: Table, files: Sequence[File]) -> list[File]:
     return [file for file in files if re.match(f"x?{table.name}", file.name, re.IGNORECASE)]
 
 
-def latest_rows(table: Table, files: Sequence[File], where: tuple[str, Container[str]] | None = None) -> list[Row]:
+def latest_rows(table: Table, files: Sequence[File], where: tuple[str, Container[str]] | None = None) -> list[Rf2Row]:
     """Each component as it stands at its latest effective time in any of `files`, active or not.
 
     `where` keeps the rows with one of some values in a column. It must be a column that never changes for an id.
     """
-    header, latest = table.header, dict[str, Row]()
+    header, latest = table.header, dict[str, Rf2Row]()
     column, wanted = (header.index(where[0]), where[1]) if where else (0, None)
     ids = [place for place, name in enumerate(header) if name.endswith("Id") or (name == "id" and "sct2" in table.name)]
     shared: dict[str, str] = {}  # times, modules and types repeat a million times
@@ -126,7 +126,7 @@ def latest_rows(table: Table, files: Sequence[File], where: tuple[str, Container
         for number, cells in _lines(file, header):
             if wanted is not None and cells[column] not in wanted and cells[column].isdigit():
                 continue
-            row = Row(cells, file, number)
+            row = Rf2Row(cells, file, number)
             for place in ids:
                 if not cells[place].isdigit():
                     cause = ROUNDED if is_rounded(cells[place]) else "that is no SNOMED CT id"
@@ -141,7 +141,7 @@ def latest_rows(table: Table, files: Sequence[File], where: tuple[str, Container
     return list(latest.values())
 
 
-def active_rows(table: Table, files: Sequence[File], where: tuple[str, Container[str]] | None = None) -> list[Row]:
+def active_rows(table: Table, files: Sequence[File], where: tuple[str, Container[str]] | None = None) -> list[Rf2Row]:
     return [row for row in latest_rows(table, files_of(table, files), where) if row.cells[ACTIVE] == "1"]
 
 
@@ -159,16 +159,16 @@ def _lines(file: File, header: list[str]) -> Iterator[tuple[int, list[str]]]:
                 if cells[0].startswith("#") or not "".join(cells).strip():
                     continue
                 if width:
-                    raise Row(cells, file, number).fault(_flaw(cells, width))
+                    raise Rf2Row(cells, file, number).fault(_flaw(cells, width))
                 if [cell.lower() for cell in cells[:-1]] != [name.lower() for name in header[:-1]]:
-                    raise Row(cells, file, number).fault(f"the header must be, with tabs: {' '.join(header)}")
+                    raise Rf2Row(cells, file, number).fault(f"the header must be, with tabs: {' '.join(header)}")
                 width = len(header)
     except UnicodeDecodeError:
-        raise Row([], file, number).fault("the text is not UTF-8") from None
+        raise Rf2Row([], file, number).fault("the text is not UTF-8") from None
     except _DAMAGE as error:
-        raise Row([], file, number + 1).fault(f"cannot be read ({error}): fetch the release again") from None
+        raise Rf2Row([], file, number + 1).fault(f"cannot be read ({error}): fetch the release again") from None
     if not width:
-        raise Row([], file, number + 1).fault("the file ends before its header")
+        raise Rf2Row([], file, number + 1).fault("the file ends before its header")
 
 
 def _is_time(cell: str) -> bool:
