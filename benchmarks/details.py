@@ -2,7 +2,7 @@
 
 `details_labels.jsonl` is model-labelled. For each charted mention in the `check` half of the dictated notes it holds
 what the note says of it: a side; "mild", "moderate" or "severe"; an onset that can be dated. "?" marks what the note
-leaves open to either reading, which is not scored. The labels were made after the rules, and without their output.
+leaves open to either reading, which is not scored. The labels were made without the rules' output.
 A Condition has the labels of its evidence, and one without labelled evidence is not scored.
 
 `cost` prints how much the details add to the CPU time of linking those notes.

@@ -1,11 +1,16 @@
 """Details from the note's words to Conditions, the problem list and the export."""
 
+from dataclasses import replace
+
 import pytest
 
 from snolink.export.rows import row_of
 from snolink.fhir.details import side_of
+from snolink.fhir.icd10 import icd10_of_problem
 from snolink.fhir.validation import first_fault
+from snolink.ledger.moves import bare_finding
 from snolink.nlp.details.reading import with_details
+from snolink.terminology.icd10 import ICD10CM
 from snolink.text.sentences import Sentences
 from support import ward
 from support.charting import Chart, cancellation, note
@@ -96,6 +101,12 @@ def test_a_retraction_keeps_the_category_of_its_condition(engine):
     assert len(set(map(str, published.values()))) == 2
     for _ in ("first", "again"):
         assert {each["id"]: each["category"] for each in chart.send(cancellation(2))} == published
+
+
+def test_an_open_problem_never_has_a_history_code():
+    history = {"system": ICD10CM, "code": "Z86.718"}
+    finding = replace(bare_finding("1", "DVT", None, "historical"), lasts=False, icd10=history)
+    assert [icd10_of_problem(finding, None, is_open=is_open) for is_open in (True, False)] == [None, history]
 
 
 def test_a_left_knee_and_a_right_hip_are_not_bilateral():

@@ -3,10 +3,10 @@
 from dataclasses import replace
 
 from snolink.fhir import resources
-from snolink.fhir.details import elements, sides_of
+from snolink.fhir.details import elements
 from snolink.fhir.findings import Finding
 from snolink.fhir.header import Header
-from snolink.fhir.icd10 import is_past
+from snolink.fhir.icd10 import icd10_of_problem
 from snolink.fhir.identity import Json, resource_id
 from snolink.notes.labels import keep_strictest
 from snolink.problems.problem import Problem
@@ -30,10 +30,7 @@ def asserted(name: str, problem: Problem, header: Header, finding: Finding, base
     notes = [first, *later[1 - MAX_NOTES :]]
     dates = [statement.date for statement in grounds if statement.date]
     own = f"{base}/StructureDefinition/"
-    # The last note's ICD-10 code may name its side, and the problem may have both.
-    icd10 = finding.icd10 if sides_of(finding.details) in (frozenset(), sides_of(shown.details)) else None
-    if is_past(finding) and shown.status in OPEN:  # "history of DVT", written while that is still being treated
-        icd10 = None
+    icd10 = icd10_of_problem(finding, shown.details, is_open=shown.status in OPEN)
 
     condition: Json = {
         "resourceType": "Condition",
