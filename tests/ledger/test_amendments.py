@@ -5,7 +5,7 @@ import itertools
 import pytest
 
 from snolink.ledger.entry import decode_entry
-from support import hl7
+from support import hl7, ward
 from support.charting import Chart, status
 from support.reading import one
 
@@ -263,3 +263,15 @@ def test_a_correction_that_is_too_long_to_read_still_supersedes():
     assert chart.names() == []
     chart.send(one(correction))
     assert chart.names() == ["anemia", "asthma"]
+
+
+def test_an_addendum_with_its_own_id_takes_back_under_a_merged_patient_id():
+    sent = [
+        ward.note(0, "[gout] [diabetes]"),
+        ward.note(1, "[gout/absent/ruled-out]", patient="p2", event="T06", parent="d0"),
+        ward.merge(2, "p1", "p2"),
+    ]
+    for order in itertools.permutations(sent):
+        hospital = ward.Ward(3, listing=False)
+        hospital.send(*order)
+        assert hospital.filed() == [("p2", "diabetes")]

@@ -32,11 +32,11 @@ def test_a_seq_that_counts_rows_or_versions_joins_nothing(table):
     assert outcomes(table(f"id,patient,seq,status,text\n{rows}")) == ["Gout", "Acne", "Rash", "Cough"]
 
 
-def test_a_piece_that_comes_apart_from_its_note_is_rejected():
+@pytest.mark.parametrize("numbers", [(1, 2), ("A", "B"), (1, None)])
+def test_a_piece_that_comes_apart_from_its_note_is_rejected(numbers):
     chart = Chart()
-    chart.send(
-        *(one({"id": 1, "patient": "p1", "seq": n, "text": t}) for n, t in enumerate(["Has gout", "and asthma"]))
-    )
+    for number, text in zip(numbers, ["Has gout and", "asthma"], strict=True):
+        chart.send(one({"id": 1, "patient": "p1", "seq": number, "text": text}))
     assert (chart.names(), chart.changes[-1].reason) == (["gout"], "id-clash")
 
 
@@ -60,8 +60,9 @@ def test_a_change_table_of_sql_server_in_any_order(table, changes, standing):
 
 def test_a_change_as_json_and_a_surgeons_operation():
     row = {"id": "d1", "patient": "p1", "text": "Gout", "__$start_lsn": "AAAAKgAAAfgAAw=="}
-    readings = [one(row | change) for change in ({"__$operation": 1}, {"__$operation": 3}, {"operation": 1})]
-    assert outcomes(readings) == ["withdrawal of d1", "skipped: before-image", "Gout"]
+    readings = [one(row | {"__$operation": code}) for code in (1, 3, 6, None)]
+    assert outcomes(readings) == ["withdrawal of d1", "skipped: before-image", *["rejected: malformed"] * 2]
+    assert one({"id": "d1", "patient": "p1", "text": "Gout", "operation": 1}).text == "Gout"
     assert readings[0].version.log_place.startswith("0000002a000001f80003")
 
 

@@ -120,8 +120,10 @@ def _clash_with(entry: LedgerEntry, content: Content) -> Rejected | None:
     known = next(iter(entry.notes), None)
     if known is None or content.text_digest in entry.text_digests or not _have_nothing_in_common(known, content):
         return None
-    if None not in (known.row_number, content.row_number) and known.row_number != content.row_number:
+    if known.row_number != content.row_number:
         return _OTHER_ROW
+    if not (known.sentences and content.sentences):  # only a plain note has them
+        return None
     old, new = known.header, content.header
     is_other_type = bool(known.types and content.types) and set(known.types).isdisjoint(content.types)
     is_other_encounter = bool(old.encounter and new.encounter) and old.encounter != new.encounter
@@ -133,8 +135,8 @@ def _clash_with(entry: LedgerEntry, content: Content) -> Rejected | None:
 
 
 def _have_nothing_in_common(known: Content, other: Content) -> bool:
-    """Of two plain notes for one patient: nothing calls either an edit, and they share no sentence."""
-    if any(note.is_edit or note.draft or not note.sentences for note in (known, other)):
+    """Of two notes for one patient: nothing calls either an edit, and they share no sentence."""
+    if any(note.is_edit or note.draft for note in (known, other)):
         return False
     if known.version.number != other.version.number or known.header.scope != other.header.scope:
         return False

@@ -89,7 +89,8 @@ class Content:
     """Digests. Like `sentences`, only of a plain note: see `namesakes`."""
     sentences: list[int] = field(default_factory=list)
     """Checksums of its first sentences."""
-    row_number: int | None = None
+    row_number: str | None = None
+    """A digest of its `seq`."""
     remarks: list[Remark] = field(default_factory=list)
     denials: list[Denial] = field(default_factory=list)
     """Only of an addendum, or of an edit, which may be an addendum's."""

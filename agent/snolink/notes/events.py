@@ -89,7 +89,7 @@ class Note(DocumentEvent):
     parts: tuple[Part, ...] = ()
     version_set: Identifier | None = None
     """Of the patient's documents in this set, the one with the highest version number replaces the others."""
-    row_number: int | None = None
+    row_number: str | None = None
     """Of a plain note with a `seq`, which may be only one row of its document."""
     conclusion_start: int | None = None
     """Where a report's conclusion follows its attachments in `text`."""

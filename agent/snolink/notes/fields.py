@@ -53,7 +53,8 @@ _NAMES = {
     "position": ("sourcelsn", "sourcepos"),
     "operation": ("op", "optype", "syschangeoperation", "changetype"),
     # The columns of a change table in SQL Server: see `name_key`.
-    **{name: (name,) for name in ("cdcoperation", "cdcstartlsn", "cdccommandid", "cdcseqval")},
+    **{name: (name,) for name in ("cdcoperation", "cdccommandid", "cdcseqval")},
+    "cdcstartlsn": ("cdcstartlsn", "startlsn"),
     "table": ("sourcetable",),
 }
 _NAMES = {field: tuple(dict.fromkeys(names)) for field, names in _NAMES.items()}
@@ -66,7 +67,7 @@ _NEVER = ("1900-01-01", "1970-01-01", "9999-")
 BEFORE_IMAGE = "before-image"
 """The row as it was before an update, whose result is in another row."""
 _OPERATIONS = {"delete": "d", "update": "u", "update_postimage": "u", "update_preimage": BEFORE_IMAGE}
-_CDC_OPERATIONS = {"1": "d", "2": "c", "3": BEFORE_IMAGE, "4": "u"}
+_CDC_OPERATIONS = {"1": "d", "2": "c", "3": BEFORE_IMAGE, "4": "u", "5": "c"}
 
 
 def field_names(settings: ReadingSettings) -> dict[str, tuple[str, ...]]:
@@ -114,6 +115,10 @@ class Fields:
         return re.fullmatch(r"[2-9]|[1-9]\d+", self._spelled("line")) is not None
 
     @property
+    def row_number(self) -> str | None:
+        return self._spelled("seq") or None
+
+    @property
     def is_draft(self) -> bool:
         return is_true(self._spelled("draft"))
 
@@ -127,7 +132,13 @@ class Fields:
     def operation(self) -> str:
         """In Debezium's letters, which other tools write as capitals or words."""
         word = self._spelled("operation").lower()
-        return _CDC_OPERATIONS.get(self._spelled("cdcoperation")) or _OPERATIONS.get(word, word)
+        if (named := self._spelled("cdcoperation").lower()).isalpha():  # other tools' `cdc_operation`
+            word = named
+        if word or not (self._spelled("cdcoperation") or self.log_place):
+            return _OPERATIONS.get(word, word)
+        if (operation := _CDC_OPERATIONS.get(self._spelled("cdcoperation"))) is None:
+            raise Refusal("malformed", "the row is from a change table, and needs a __$operation from 1 to 5")
+        return operation
 
     @property
     def log_place(self) -> str | None:

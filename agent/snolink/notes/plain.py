@@ -57,7 +57,7 @@ def read_plain(fields: Fields, text: str | None, settings: ReadingSettings) -> R
         draft=status is NoteStatus.DRAFT,
         is_edit=status is NoteStatus.CORRECTED or fields.operation == "u",
         confidentiality=strictest([fields.confidentiality]),
-        row_number=_count(fields, "seq"),
+        row_number=fields.row_number,
         server=fields.word("table") or None,
     )
 
@@ -100,12 +100,12 @@ def _stamps(fields: Fields, settings: ReadingSettings) -> Version:
     updated = None
     with suppress(Refusal):
         updated = version_at(written_time(stamp, settings)).time if (stamp := fields.word("updated")) else None
-    position, number = _count(fields, "position") or None, _count(fields, "version") or None
+    position, number = _count(fields, "position"), _count(fields, "version")
     return Version(log_place=fields.log_place, updated=updated, position=position, number=number)
 
 
 def _count(fields: Fields, field: str) -> int | None:
     with suppress(Refusal):
         if (word := fields.word(field)).isdecimal():
-            return int(word[:18])
+            return int(word[:18]) or None
     return None

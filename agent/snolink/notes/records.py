@@ -79,7 +79,7 @@ def _read(data: bytes | None, settings: ReadingSettings, name: str | None, depth
 
 
 def _read_json(data: bytes, settings: ReadingSettings, depth: int) -> list[Reading]:
-    if len(data) > LARGE_BUNDLE:
+    if len(data) > LARGE_BUNDLE and b'"Bundle"' in data:
         pieces = (orjson.loads(piece) for _, piece in cut_bundle(io.BytesIO(data)))
         if first := next(pieces, None):
             return read_bundle(itertools.chain([first], pieces), settings)

@@ -49,7 +49,7 @@ def content_of(note: Note, header: Header, findings: list[Finding], skipped: str
         written=note.written,
         types=[digest(name.casefold()) for name in note.types] if note.source == "plain" else [],
         sentences=_first_sentences(note.text) if note.source == "plain" else [],
-        row_number=note.row_number,
+        row_number=note.row_number and digest(note.row_number),
         parent=document_key(note.source, note.adds_to) if note.adds_to and note.adds_to != note.document else None,
     )
 
