@@ -8,7 +8,8 @@ from snolink.export.rows import row_of
 from snolink.fhir.details import side_of
 from snolink.fhir.icd10 import icd10_of_problem
 from snolink.fhir.validation import first_fault
-from snolink.ledger.moves import bare_finding
+from snolink.ledger.entry import LiveResource
+from snolink.ledger.published import bare_finding
 from snolink.nlp.details.reading import with_details
 from snolink.terminology.icd10 import ICD10CM
 from snolink.text.sentences import Sentences
@@ -105,7 +106,7 @@ def test_a_retraction_keeps_the_category_of_its_condition(engine):
 
 def test_an_open_problem_never_has_a_history_code():
     history = {"system": ICD10CM, "code": "Z86.718"}
-    finding = replace(bare_finding("1", "DVT", None, "historical"), lasts=False, icd10=history)
+    finding = replace(bare_finding(LiveResource("1", "DVT", None, "historical", None)), lasts=False, icd10=history)
     assert [icd10_of_problem(finding, None, is_open=is_open) for is_open in (True, False)] == [None, history]
 
 

@@ -6,7 +6,8 @@ import pytest
 
 from snolink.fhir.findings import merge
 from snolink.fhir.last_word import Denial
-from snolink.ledger.moves import bare_finding
+from snolink.ledger.entry import LiveResource
+from snolink.ledger.published import bare_finding
 from snolink.nlp.mention import Mention
 from snolink.nlp.reading.context import Assertion, Role
 
@@ -102,5 +103,7 @@ def test_an_old_episode_in_the_past_history_does_not_end_todays(findings):
     [("left", ["left"], True), ("left", [], True), ("left", ["right"], False), ("bilateral", ["left"], False)],
 )
 def test_an_addendum_that_rules_out_one_side_leaves_the_other(found, ruled_out, is_gone):
-    finding = replace(bare_finding("1", "", None, "present"), details={"body_sites": [{"side": found}]})
+    finding = replace(
+        bare_finding(LiveResource("1", "", None, "present", None)), details={"body_sites": [{"side": found}]}
+    )
     assert finding.is_taken_back_by(Denial("1", "1", "ruled-out", ruled_out)) is is_gone

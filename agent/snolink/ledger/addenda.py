@@ -12,23 +12,26 @@ from snolink.ledger.entry import LedgerEntry
 from snolink.ledger.records import Addendum, Content, Event
 from snolink.notes.events import Rejected
 
-_MOST = 50
-_TOO_MANY = Rejected("too-large", f"its parent has more than {_MOST} addenda, and keeps what this one takes back")
+_MOST_ADDENDA = 50
+_TOO_MANY = Rejected(
+    "too-large", f"its parent has more than {_MOST_ADDENDA} addenda, and keeps what this one takes back"
+)
 
 
-def hear(first: LedgerEntry, news: list[Addendum]) -> Rejected | None:
+def keep_summaries(first: LedgerEntry, news: list[Addendum]) -> Rejected | None:
     """Keeps the latest revision of each summary, in the entry and in its namesakes."""
-    latest = {each.name: each for each in sorted([*first.addenda, *news], key=lambda each: each.revision)}
-    if len(latest) > _MOST:
+    oldest_first = sorted([*first.addenda, *news], key=lambda summary: summary.revision)
+    latest = {summary.name: summary for summary in oldest_first}
+    if len(latest) > _MOST_ADDENDA:
         return _TOO_MANY
-    for entry in (first, *first.namesakes):
-        entry.addenda = sorted(latest.values(), key=lambda each: each.name)
+    for entry in first.with_namesakes:
+        entry.addenda = sorted(latest.values(), key=lambda summary: summary.name)
     return None
 
 
-def summarize(first: LedgerEntry, document: str) -> None:
-    """After an event, revises the summary of the document itself, if it is an addendum."""
-    for namesake, entry in enumerate((first, *first.namesakes)):
+def revise_own_summaries(first: LedgerEntry, document: str) -> None:
+    """After an event, brings the summary up to date of each document under the key that is itself an addendum."""
+    for namesake, entry in enumerate(first.with_namesakes):
         if entry.parent is None:
             continue
         notes = entry.notes
@@ -42,32 +45,37 @@ def summarize(first: LedgerEntry, document: str) -> None:
         )
         known = next((each for each in first.addenda if each.name == summary.name), None)
         if known is None:
-            hear(first, [summary])
+            keep_summaries(first, [summary])
         elif replace(summary, revision=known.revision) != known:
-            hear(first, [replace(summary, revision=known.revision + 1)])
+            keep_summaries(first, [replace(summary, revision=known.revision + 1)])
 
 
 def news_for_neighbours(first: LedgerEntry, event: Event) -> list[Event]:
-    """All that the entry knows, for each neighbour. One that learns nothing from it passes nothing on."""
-    own = event.document
-    neighbours = {each.parent for each in first.addenda if each.document == own}
-    neighbours |= {each.document for each in first.addenda if each.parent == own}
-    neighbours |= {entry.twin.document for entry in (first, *first.namesakes) if entry.twin and first.addenda}
-    return [event.sequel("addenda", document, addenda=first.addenda) for document in sorted(neighbours)]
+    """All the entry's summaries, for each neighbour. One that learns nothing from them passes nothing on."""
+    if not first.addenda:
+        return []
+    parents = {summary.parent for summary in first.addenda if summary.document == event.document}
+    own_addenda = {summary.document for summary in first.addenda if summary.parent == event.document}
+    twins = {entry.twin.document for entry in first.with_namesakes if entry.twin}
+    neighbours = sorted(parents | own_addenda | twins)
+    return [event.sequel("addenda", neighbour, addenda=first.addenda) for neighbour in neighbours]
 
 
 def taken_back(entry: LedgerEntry, content: Content) -> list[Finding]:
     """Those of its findings that another document takes back. `content` is the entry's, under its surviving patient."""
-    denials = [denial for each in entry.addenda if _has_a_say(each, entry, content) for denial in each.denials]
+    denials = [denial for each in entry.addenda if _can_take_back(each, entry, content) for denial in each.denials]
     return [finding for finding in content.findings if any(map(finding.is_taken_back_by, denials))]
 
 
-def _has_a_say(addendum: Addendum, entry: LedgerEntry, content: Content) -> bool:
+def _can_take_back(addendum: Addendum, entry: LedgerEntry, content: Content) -> bool:
+    """An addendum speaks of its own patient's original note, of its parent, and of the addenda written before it."""
     if addendum.patient != _patient(content):
         return False
-    if entry.parent is None or entry.scopes[-1].startswith(f"{addendum.parent}|"):
+    if entry.parent is None:  # the original note, or the twin that stands for it
         return True
-    return bool(entry.notes) and addendum.time > _time(entry.notes[0])
+    is_its_parent = (entry.current_scope or "").startswith(f"{addendum.parent}|")  # a scope starts with its key
+    is_earlier_addendum = bool(entry.notes) and _time(entry.notes[0]) < addendum.time
+    return is_its_parent or is_earlier_addendum
 
 
 def _patient(content: Content) -> str:

@@ -3,16 +3,15 @@
 from collections import Counter
 from dataclasses import dataclass, field, replace
 
-import orjson
-
-from snolink.fhir import bundle, resources
 from snolink.fhir.subjects import Subject, subject_of
-from snolink.ledger import addenda, groups, moves, namesakes
+from snolink.ledger import addenda, groups, moves, namesakes, published, retractions
 from snolink.ledger.audit import audit_record
-from snolink.ledger.decisions import STRAY, Decision, decide, follow_addenda, follow_merges
+from snolink.ledger.decisions import decide
 from snolink.ledger.entry import LedgerEntry, decode_entry
+from snolink.ledger.outcomes import STRAY, Decision
+from snolink.ledger.output import LedgerOutput
+from snolink.ledger.reconcile import follow_addenda, follow_merges
 from snolink.ledger.records import Content, Event, Update, decode_event, encode
-from snolink.ledger.retractions import remembered
 from snolink.notes.events import Rejected
 from snolink.settings.output import OutputSettings
 
@@ -44,16 +43,28 @@ class Change:
     event: Event
     """`event.origin` names the input. One input may give several events: see `Event.is_input`."""
     standing: list[Content] = field(default_factory=list)
-    """The document and its namesakes, as they now stand published."""
+    """The document and its namesakes, as they now stand published: under the ids that survive all merges."""
     patients: list[Subject] = field(default_factory=list)
-    """Those that they name themselves."""
+    """The patients that those were sent for, before any merge."""
 
     @classmethod
     def without_output(cls, event: Event, outcome: str) -> "Change":
-        return cls(None, [], [], outcome, None, None, Counter(), [], [], event)
+        return cls(
+            entry=None,
+            records=[],
+            forwarded=[],
+            outcome=outcome,
+            reason=None,
+            rejected=None,
+            assertions=Counter(),
+            published=[],
+            withdrawn=[],
+            event=event,
+        )
 
     @property
     def is_audited(self) -> bool:
+        """Every input and replacement is. Any other event that the ledger sends itself is only if it has an effect."""
         has_effect = bool(self.withdrawn or self.published or self.rejected)
         return self.event.is_input or self.event.kind == "parent" or has_effect
 
@@ -85,14 +96,15 @@ def apply(
     """
     first = LedgerEntry() if stored is None else decode_entry(stored)
     event = decode_event(update)
-    output = _Output(event, settings)
-    decision = _decide(first, output, survivor)
-    if decision.rejected:
-        output = _Output(event, settings)
+    output = LedgerOutput(event.document, settings)
+    decision = _route(first, event, output, survivor)
+
+    if decision.rejected:  # nothing that was done on the way is published or stored
+        output = LedgerOutput(event.document, settings)
     elif decision.outcome == STRAY:  # the input is counted and audited once, by the event that rejects it
         event, decision = replace(event, kind="stray"), replace(decision, outcome="held")
     encoded = encode(first)
-    as_sent = [(entry, content) for entry in (first, *first.namesakes) if (content := moves.standing(entry))]
+    as_sent = [(entry, content) for entry in first.with_namesakes if (content := published.standing(entry))]
     return Change(
         entry=None if encoded == stored or decision.rejected else encoded,
         records=output.records,
@@ -109,100 +121,90 @@ def apply(
     )
 
 
-@dataclass(slots=True)
-class _Output:
-    """What the decisions about one event publish."""
+def _route(first: LedgerEntry, event: Event, output: LedgerOutput, survivor: moves.Survivor) -> Decision:
+    """Hands the event to what deals with its kind, which changes the entries and adds to the output.
 
-    event: Event
-    settings: OutputSettings
-    records: list[tuple[bytes, bytes]] = field(default_factory=list)
-    assertions: Counter[str] = field(default_factory=Counter)
-    published: list[str] = field(default_factory=list)
-    withdrawn: list[str] = field(default_factory=list)
-
-    def add(self, entry: LedgerEntry, decision: Decision) -> None:
-        if not (entry.header and (decision.findings or decision.retracted or decision.outcome == "linked")):
-            return
-        entry.unprinted = self.settings.format == "problems"
-        if entry.unprinted:
-            return
-        draft = entry.unsigned and entry.result is not None
-        asserted = resources.asserted(entry.header, decision.findings, self.settings.canonical_base, draft=draft)
-        if self.settings.format == "bundle":
-            transaction = bundle.transaction(entry.header, asserted, decision.retracted)
-            self.records.append((self.event.document.encode(), orjson.dumps(transaction)))
-        else:
-            self.records += [(each["id"].encode(), orjson.dumps(each)) for each in (*decision.retracted, *asserted)]
-        self.assertions.update(finding.assertion for finding in decision.findings)
-        self.published += map(bundle.address, asserted)
-        self.withdrawn += map(bundle.address, decision.retracted)
-
-
-def _decide(first: LedgerEntry, output: _Output, survivor: moves.Survivor) -> Decision:
-    """Changes the entry and adds to the output, unless the event is rejected."""
-    event = output.event
-    if event.kind in ("set", "twins") and event.member:
+    `first`, here and below, is the entry that is stored under the event's key. It holds its namesakes.
+    """
+    if event.kind in ("set", "twins") and event.member:  # the entry is a group's, and publishes nothing
         return Decision("unchanged", forwarded=groups.join(first, event, event.member))
     if event.kind == STRAY:
         return Decision.refusing(_STRAY_ADDENDUM)
+
     addenda_before, twin_before = first.addenda, first.twin
-    decide_kind = _decide_for_all if event.kind in ("move", "addenda") else _decide_for_one
-    decision = decide_kind(first, output, survivor)
-    addenda.summarize(first, event.document)
-    if decision.rejected or (first.addenda, first.twin) == (addenda_before, twin_before):
-        return decision
-    return replace(decision, forwarded=decision.forwarded + addenda.news_for_neighbours(first, event))
+    if event.kind in ("move", "addenda"):
+        decision = _apply_to_all_namesakes(first, event, output, survivor)
+    else:
+        decision = _apply_to_one_document(first, event, output, survivor)
+
+    # The documents that an addendum connects with this one must hear what has changed. So must a new twin.
+    addenda.revise_own_summaries(first, event.document)
+    has_news = first.addenda != addenda_before or first.twin != twin_before
+    if has_news and not decision.rejected:
+        return replace(decision, forwarded=decision.forwarded + addenda.news_for_neighbours(first, event))
+    return decision
 
 
-def _decide_for_all(first: LedgerEntry, output: _Output, survivor: moves.Survivor) -> Decision:
-    """News of a merge or of addenda names no patient, so the entry and its namesakes each look what it means."""
-    known = first.addenda
-    if rejected := addenda.hear(first, output.event.addenda):
-        return Decision.refusing(rejected)
-    _catch_up(first, output, survivor)
-    if first.addenda != known or (first.addenda and output.event.kind == "move"):
-        for entry in (first, *first.namesakes):
-            before = moves.standing(entry)
-            output.add(entry, follow_addenda(entry, output.settings))
-            moves.keep_earlier(entry, before)
-    if not output.records:
-        return Decision("unchanged")
-    return Decision("linked", "edited" if output.event.kind == "addenda" else "merged" if first.homes else None)
-
-
-def _decide_for_one(first: LedgerEntry, output: _Output, survivor: moves.Survivor) -> Decision:
-    event, settings = output.event, output.settings
-    if not event.content or event.content.extent != "whole":  # a whole note may be a namesake, which is decided first
-        event = moves.under_known_id(event, [first, *first.namesakes], survivor)
+def _apply_to_one_document(
+    first: LedgerEntry, event: Event, output: LedgerOutput, survivor: moves.Survivor
+) -> Decision:
+    """A note, a withdrawal, a signature or word of a twin is about one patient's document."""
+    # After a merge, an event may name the document's patient by their other id. But a whole note under that id may
+    # as well be a namesake, so it is readdressed only once it has proved to be this document's.
+    is_whole_note = event.content is not None and event.content.extent == "whole"
+    if not is_whole_note:
+        event = moves.under_known_id(event, first.with_namesakes, survivor)
     entry = namesakes.entry_for(first, event)
     if isinstance(entry, Rejected):
         return Decision.refusing(entry)
     event = moves.under_known_id(event, [entry], survivor)
-    _catch_up(first, output, survivor, entry, event.content)
+    for each in first.with_namesakes:
+        arriving = event.content if each is entry else None
+        moves.find_homes(each, arriving, survivor, has_namesakes=bool(first.namesakes))
+        _publish_what_is_owed(each, output)
 
-    before = moves.standing(entry)
-    decision = decide(entry, event, settings)
+    standing_before = published.standing(entry)
+    decision = decide(entry, event, output.settings)
     if decision.rejected:
         return decision
-    moves.keep_earlier(entry, before)
-    if settings.republish and decision.outcome not in ("stale", STRAY):
-        decision = replace(decision, retracted=remembered(entry))
+    published.keep_earlier(entry, standing_before)
+    if output.settings.republish and decision.outcome not in ("stale", STRAY):
+        decision = replace(decision, retracted=retractions.remembered(entry))
     output.add(entry, decision)
     return decision
 
 
-def _catch_up(
-    first: LedgerEntry,
-    output: _Output,
-    survivor: moves.Survivor,
-    meant: LedgerEntry | None = None,
-    arriving: Content | None = None,
-) -> None:
-    """Publishes what is owed from before the event: what a run did not print, and what a merge has moved."""
-    for entry in (first, *first.namesakes):
-        moves.find_homes(entry, arriving if entry is meant else None, survivor, has_namesakes=bool(first.namesakes))
-        if entry.unprinted and output.settings.format != "problems":
-            content, entry.unprinted = moves.standing(entry), False
-            output.add(entry, Decision("unchanged", None, content.findings if content else [], remembered(entry)))
-        if move := follow_merges(entry, output.settings):
-            output.add(entry, move)
+def _apply_to_all_namesakes(
+    first: LedgerEntry, event: Event, output: LedgerOutput, survivor: moves.Survivor
+) -> Decision:
+    """News of a merge or of addenda names no patient, so each document under the key looks what it means for itself."""
+    addenda_before = first.addenda
+    if rejected := addenda.keep_summaries(first, event.addenda):
+        return Decision.refusing(rejected)
+    for entry in first.with_namesakes:
+        moves.find_homes(entry, None, survivor, has_namesakes=bool(first.namesakes))
+        _publish_what_is_owed(entry, output)
+
+    # An addendum counts only for its own patient, so a merge too may change what it takes back.
+    if first.addenda != addenda_before or (first.addenda and event.kind == "move"):
+        for entry in first.with_namesakes:
+            standing_before = published.standing(entry)
+            output.add(entry, follow_addenda(entry, output.settings))
+            published.keep_earlier(entry, standing_before)
+
+    if not output.records:
+        return Decision("unchanged")
+    if event.kind == "addenda":
+        return Decision("linked", "edited")
+    return Decision("linked", "merged" if first.homes else None)
+
+
+def _publish_what_is_owed(entry: LedgerEntry, output: LedgerOutput) -> None:
+    """From before the event: what an earlier run did not print, and what a merge has moved."""
+    if entry.unprinted and output.settings.format != "problems":
+        entry.unprinted = False
+        content = published.standing(entry)
+        findings = content.findings if content else []
+        output.add(entry, Decision("unchanged", findings=findings, retracted=retractions.remembered(entry)))
+    if move := follow_merges(entry, output.settings):
+        output.add(entry, move)

@@ -22,26 +22,31 @@ _FIRST_DAY, _AFTER_LAST_DAY = 1000_00_00, 10000_00_00
 
 
 def event(fields: _Fields) -> _Fields:
+    """That release knew no namesakes, so its withdrawals hold whichever patient they name."""
     version = _version(fields["version"], fields["document"])
     content = _content(fields["content"], version)
     return fields | {"version": version, "content": content, "names_any_patient": True, "parts": [], "member": None}
 
 
 def entry(fields: _Fields) -> _Fields:
+    """It kept no history: only the names of what stood published, and a draft that was held back."""
     scope = next(iter(fields["scopes"]), "")
     version = _version(fields["version"], scope)
     draft = _content(fields.pop("draft"), version)
+    history = [draft] if draft else []
+    if fields["withdrawn"]:
+        history = [{"version": version, "parts": []}]  # a `Deletion` of the whole document
     return fields | {
         "version": version,
         "signed": None if fields["signed"] is None else _version(fields["signed"], scope),
-        "history": [{"version": version, "parts": []}] if fields["withdrawn"] else [draft] if draft else [],
+        "history": history,
         "unsigned": draft is not None,
         "has_original": fields["digest"] is not None,
         "refiled": _content(fields["refiled"], {}),
         "earlier": None,
         "twin": None,
         "twin_version": {},
-        "live": [[*live, None] for live in fields["live"]],
+        "live": [[*live, None] for live in fields["live"]],  # they had no category
         "retracted": [],
         "namesakes": [],
         "members": [],

@@ -1,13 +1,13 @@
 """Documents with different ids that stand for one note: a CDA document's versions, or a FHIR report and its twin.
 
 A document's entry cannot see another's. So each member also reports to an entry for the group, which tells the
-members that must give way.
+members that must give way to one of a higher rank. A CDA document's rank is its version number. Of twins, the report
+outranks the DocumentReference, whose rank is 0, and one of an excluded type outranks both.
 """
 
 from dataclasses import replace
 
-from snolink.ledger.entry import LedgerEntry
-from snolink.ledger.ordering import REPLACED
+from snolink.ledger.entry import REPLACED, LedgerEntry
 from snolink.ledger.records import Event, GroupedDocument
 from snolink.notes.labels import keep_strictest
 
@@ -15,13 +15,22 @@ _MOST_MEMBERS = 64
 
 
 def join(group: LedgerEntry, event: Event, member: GroupedDocument) -> list[Event]:
-    """What the members must hear now that this one has reported."""
-    members_before, labels_before = group.members, with_labels(group.twin_labels, [])
-    events = _add(group, event, member)
+    """Adds the member to the group's entry, and returns what the members must now hear: labels first."""
+    members_before = group.members
+    to_outranked = _add_member(group, event, member)
+    return _share_labels(group, event, members_before) + to_outranked
+
+
+def _share_labels(group: LedgerEntry, event: Event, members_before: list[GroupedDocument]) -> list[Event]:
+    """Adds the event's security labels to the group's, and sends them to each report that lacks any."""
+    labels_before = with_labels(group.twin_labels, [])  # JSON has made them lists, which equal no tuples
     group.twin_labels = labels = with_labels(labels_before, event.labels)
-    unlabelled = [each for each in group.members if labels != labels_before or each not in members_before]
-    reports = [each for each in unlabelled if labels and each.rank > 0]
-    return [event.sequel("twin-labels", each.document, scope=each.scope, labels=labels) for each in reports] + events
+    if not labels:
+        return []
+    reports = [each for each in group.members if each.rank > 0]
+    if labels == labels_before:
+        reports = [each for each in reports if each not in members_before]
+    return [event.sequel("twin-labels", each.document, scope=each.scope, labels=labels) for each in reports]
 
 
 def with_labels(known: list[tuple[str, str]], more: list[tuple[str, str]]) -> list[tuple[str, str]]:
@@ -29,22 +38,26 @@ def with_labels(known: list[tuple[str, str]], more: list[tuple[str, str]]) -> li
     return sorted(keep_strictest([*known, *more]))
 
 
-def _add(group: LedgerEntry, event: Event, member: GroupedDocument) -> list[Event]:
-    """Adds the member, and returns an event for each member that is outranked. Only the best are remembered."""
-    if member in group.members or any(
-        other.document == member.document and other.rank > member.rank for other in group.members
-    ):
+def _add_member(group: LedgerEntry, event: Event, member: GroupedDocument) -> list[Event]:
+    """Returns an event for each member that is now outranked. Only those of the highest rank are remembered."""
+    has_ranked_higher = any(other.document == member.document and other.rank > member.rank for other in group.members)
+    if member in group.members or has_ranked_higher:
         return []
     members = [*(other for other in group.members if other.document != member.document), member]
     best = max(members, key=lambda each: each.rank)
     group.members = [each for each in members if each.rank == best.rank][-_MOST_MEMBERS:]
     events = [_give_way(event, each, best) for each in members if each.rank < best.rank]
-    if events and best is member and event.kind == "twins":  # it may have given way itself, before it was excluded
-        events.insert(0, replace(_give_way(event, member, best), text_digest=None, member=None))
+    if events and best is member and event.kind == "twins":
+        # It may itself have given way, before it was excluded. A `duplicate` that names no text lifts that.
+        lift = replace(
+            event, kind="duplicate", document=member.document, scope=member.scope, text_digest=None, member=None
+        )
+        return [lift, *events]
     return events
 
 
 def _give_way(event: Event, outranked: GroupedDocument, best: GroupedDocument) -> Event:
+    """An older CDA version is replaced for good. A twin only leaves this one text to the best."""
     addressed = replace(event, document=outranked.document, scope=outranked.scope)
     if event.kind == "set":
         return replace(addressed, kind="parent", member=None)

@@ -22,22 +22,28 @@ class Fate:
 
 
 class Merges:
+    """One partition's merges and index. A patient id is looked up under each of its `Subject.names`."""
+
     def __init__(self, shelf: Shelf, partition: int) -> None:
         self._shelf, self._partition = shelf, partition
 
     def survivor(self, subject: Subject) -> Subject:
         """The end of the chain of merges. Where merges undo each other, the latest one names the survivor."""
         chain: list[Merged] = []
-        while merges := [merge for name in subject.names if (merge := self._fate(name).merge)]:
-            merge = max(merges, key=_order)
+        while merge := self._latest_merge_of(subject):
             if merge in chain:
-                return max(chain[chain.index(merge) :], key=_order).survivor
+                circle = chain[chain.index(merge) :]
+                return max(circle, key=_order).survivor
             chain.append(merge)
             subject = merge.survivor
         return subject
 
+    def _latest_merge_of(self, retired: Subject) -> Merged | None:
+        merges = (self._fate(name).merge for name in retired.names)
+        return max(filter(None, merges), key=_order, default=None)
+
     def add(self, merge: Merged) -> list[bytes]:
-        """Returns the keys of this partition's documents that may have to move."""
+        """Records the merge, and returns the keys of this partition's documents that may have to move."""
         for name in merge.survivor.names:
             fate = self._fate(name)
             if missing := [retired for retired in merge.retired.names if retired not in fate.absorbed]:
@@ -47,11 +53,16 @@ class Merges:
             if fate.merge is None or _order(fate.merge) < _order(merge):
                 self._shelf.put(self._key("fate", name), encode(Fate(merge, fate.absorbed)))
 
-        names = merge.retired.names
-        for name in names:  # it grows on the way
-            names += [absorbed for absorbed in self._fate(name).absorbed if absorbed not in names]
-        filed = (key for name in names for _, key in self._shelf.scan(self._key("filed", name), None))
-        return list(dict.fromkeys(filed))
+        names = self._with_all_absorbed(merge.retired.names)
+        documents = (document for name in names for _, document in self._shelf.scan(self._key("filed", name), None))
+        return list(dict.fromkeys(documents))
+
+    def _with_all_absorbed(self, names: list[str]) -> list[str]:
+        """The names, those that were merged into them, those that were merged into these, and so on."""
+        found = list(names)
+        for name in found:  # it grows on the way
+            found += [absorbed for absorbed in self._fate(name).absorbed if absorbed not in found]
+        return found
 
     def file(self, subject: Subject, document: bytes) -> None:
         """Notes that the document names this patient."""
@@ -71,4 +82,5 @@ class Merges:
 
 
 def _order(merge: Merged) -> tuple[float, str, str]:
+    """By time. The names break a tie, so that every partition agrees whatever the order of arrival."""
     return merge.recorded, merge.survivor.name, merge.retired.name

@@ -5,7 +5,7 @@ import zlib
 from collections.abc import Iterator
 from contextlib import contextmanager
 from dataclasses import dataclass, field
-from typing import Any, Literal, get_args
+from typing import Any, Literal, NamedTuple, get_args
 
 import orjson
 
@@ -21,11 +21,23 @@ from snolink.notes.versions import UNKNOWN, Version
 FORMAT_VERSION = 2
 MERGE, DISCHARGE = "merge|", "discharge|"
 """How the keys of those events start. A document's starts with its source."""
-_COMPRESS_FROM = 8192
+_COMPRESS_FROM_BYTES = 8192
 _Fields = dict[str, Any]
 _Input = Literal["note", "withdrawal", "signature", "merge", "discharge"]
 _OfTwins = Literal["twins", "duplicate", "twin-status", "twin-labels"]
 _Kind = _Input | _OfTwins | Literal["parent", "outline", "set", "addenda", "stray", "relay", "move"]
+
+
+class ResourceKey(NamedTuple):
+    """What tells a resource from the others of its document."""
+
+    code: str
+    relative: str | None
+    """None for the patient's own finding."""
+
+
+def key_of(finding: Finding) -> ResourceKey:
+    return ResourceKey(finding.code, finding.relative)
 
 
 @dataclass(frozen=True, slots=True)
@@ -76,6 +88,7 @@ class Content:
     header: Header
     findings: list[Finding]
     sent: float | None = None
+    """Like the other fields without a word here, as in `notes.events.Note`."""
     version: Version = UNKNOWN
     text_digest: str | None = None
     """Of its words alone, whoever's note it is."""
@@ -101,7 +114,7 @@ class Content:
 
     @property
     def only_adds(self) -> bool:
-        """An addendum, but not one in comments, which may be a whole report."""
+        """It is surely an addendum. One that has parts came in an ORU's comments, and may be a whole report."""
         return self.extent == "addendum" and not self.parts
 
 
@@ -114,10 +127,13 @@ class Addendum:
     """Which of the documents with that key it is."""
     parent: str
     patient: str
+    """The source's name for the id that survives all merges. Empty once the addendum is withdrawn."""
     time: float
+    """When it was written."""
     denials: list[Denial]
-    """None once it is withdrawn."""
+    """What it takes back. Empty once it is withdrawn."""
     revision: int = 0
+    """Counts the changes to this summary, since copies of it may arrive out of order."""
 
     @property
     def name(self) -> tuple[str, int]:
@@ -169,14 +185,18 @@ class Event:
     """The value of an update."""
 
     kind: _Kind
-    """Those that are no input follow from one:
+    """`note`, `withdrawal`, `signature`, `merge` and `discharge` are inputs. The others follow from one:
 
-    `parent` withdraws a document that another has replaced. `outline` stands in for a note that is too large.
-    `set` and `twins` add a member to a group. `duplicate` tells a document which of its texts, if any, its twin
-    stands for, and `twin-status` tells that twin which of its own texts, if any, is withdrawn with the document.
-    `twin-labels` gives a report its twin's security labels. `addenda` tells what other documents take back.
-    `stray` rejects an addendum that names another patient than its document's, once the document has kept it.
-    `relay` takes a merge to another partition. `move` has a document look up whose it now is.
+    parent       Withdraws a document that another has replaced.
+    outline      Stands in for a note that is too large.
+    set, twins   Add a member to a group.
+    duplicate    Tells a document which of its texts, if any, its twin stands for.
+    twin-status  Tells that twin which of its own texts, if any, is withdrawn with the document.
+    twin-labels  Gives a report its twin's security labels.
+    addenda      Tells what other documents take back.
+    stray        Rejects an addendum that names another patient than its document does: see `outcomes.STRAY`.
+    relay        Takes a merge to another partition.
+    move         Has a document look up whose it now is.
     """
     document: str
     version: Version = UNKNOWN
@@ -186,6 +206,7 @@ class Event:
     aliases: str | None = None
     """The SHA-256 of the site's aliases, which the model's fingerprint does not cover."""
     reason: str | None = None
+    """Of a withdrawal."""
     scope: str | None = None
     """Of an event without content that names its patient."""
     text_digest: str | None = None
@@ -201,6 +222,7 @@ class Event:
     parts: list[LinkedPart] = field(default_factory=list)
     """Of a withdrawal that voids only these."""
     member: GroupedDocument | None = None
+    """The document that joins a group or, in a `duplicate`, the twin that stands for this one."""
     labels: list[tuple[str, str]] = field(default_factory=list)
     """Of a twin that is confidential."""
     addenda: list[Addendum] = field(default_factory=list)
@@ -210,6 +232,11 @@ class Event:
     @property
     def is_input(self) -> bool:
         return self.kind in get_args(_Input)
+
+    @property
+    def named_scope(self) -> str | None:
+        """Of the patient whom it names, with or without content."""
+        return self.content.header.scope if self.content else self.scope
 
     def sequel(self, kind: _Kind, document: str, **fields: Any) -> "Event":
         """An event that follows from this one, and is audited under the same input."""
@@ -232,8 +259,15 @@ def digest(*parts: object) -> str:
 def encode(record: object) -> bytes:
     """Any dataclass that is stored, under the name of its class. A `LedgerEntry` is stored as `entry`."""
     name = type(record).__name__.removeprefix("Ledger").lower()
-    data = orjson.dumps({"format_version": FORMAT_VERSION, name: record})
-    return zlib.compress(data, level=1) if len(data) >= _COMPRESS_FROM else data
+    data = orjson.dumps({"format_version": FORMAT_VERSION, name: record}, default=_as_array)
+    return zlib.compress(data, level=1) if len(data) >= _COMPRESS_FROM_BYTES else data
+
+
+def _as_array(value: object) -> list[object]:
+    """orjson writes a plain tuple as an array, but asks what to do with a named one."""
+    if not isinstance(value, tuple):
+        raise TypeError
+    return list(value)
 
 
 def decode_event(data: bytes) -> Event:

@@ -2,33 +2,47 @@
 
 from snolink.fhir import resources
 from snolink.fhir.identity import Json
-from snolink.ledger.entry import LedgerEntry, Retracted
+from snolink.ledger.entry import GoneResource, LedgerEntry, Retracted
+from snolink.ledger.records import ResourceKey
 
 
-def retract(entry: LedgerEntry, kept: set[tuple[str, str | None]]) -> list[Json]:
-    """Withdraws the resources that stand, except those whose code and relative are in `kept`."""
+def retract_all(entry: LedgerEntry) -> list[Json]:
+    return retract_except(entry, set())
+
+
+def retract_except(entry: LedgerEntry, kept: set[ResourceKey]) -> list[Json]:
+    """Moves the other live resources to the entry's `retracted`, and returns their retractions."""
     if entry.header is None:
         return []
     gone = [
-        (code, display, relative, category)
-        for code, display, relative, _, category in entry.live
-        if (code, relative) not in kept
+        GoneResource(live.code, live.display, live.relative, live.category)
+        for live in entry.live
+        if live.key not in kept
     ]
-    entry.live = [live for live in entry.live if (live[0], live[2]) in kept]
-    if gone:
-        entry.retracted.append(Retracted(entry.header, gone))
-    return [resources.retracted(entry.header, *resource) for resource in gone]
+    if not gone:
+        return []
+    entry.live = [live for live in entry.live if live.key in kept]
+    retracted = Retracted(entry.header, gone)
+    entry.retracted.append(retracted)
+    return _as_resources(retracted)
 
 
 def forget_republished(entry: LedgerEntry) -> None:
-    """A resource that stands again is no longer retracted."""
-    standing = {(code, relative) for code, _, relative, *_ in entry.live}
-    for each in entry.retracted:
-        if entry.header and each.header.scope == entry.header.scope:
-            each.gone = [gone for gone in each.gone if (gone[0], gone[2]) not in standing]
-    entry.retracted = [each for each in entry.retracted if each.gone]
+    """A resource that stands again, for the same patient, is no longer retracted."""
+    standing = {live.key for live in entry.live}
+    for retracted in entry.retracted:
+        if entry.is_published_under(retracted.header.scope):
+            retracted.gone = [gone for gone in retracted.gone if gone.key not in standing]
+    entry.retracted = [retracted for retracted in entry.retracted if retracted.gone]
 
 
 def remembered(entry: LedgerEntry) -> list[Json]:
     """Every retraction that still holds, oldest first."""
-    return [resources.retracted(each.header, *resource) for each in entry.retracted for resource in each.gone]
+    return [resource for retracted in entry.retracted for resource in _as_resources(retracted)]
+
+
+def _as_resources(retracted: Retracted) -> list[Json]:
+    return [
+        resources.retracted(retracted.header, gone.code, gone.display, gone.relative, gone.category)
+        for gone in retracted.gone
+    ]

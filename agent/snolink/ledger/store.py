@@ -23,7 +23,8 @@ class Store:
 
     def between(self, start: bytes, end: bytes, limit: int | None, *, last: bool = False) -> list[tuple[bytes, bytes]]:
         """The keys from `start` to before `end` with their values, from the first on or from the `last` back."""
-        query = f"SELECT key, value FROM entries WHERE key >= ? AND key < ? ORDER BY key {'DESC' * last} LIMIT ?"
+        direction = "DESC" if last else "ASC"
+        query = f"SELECT key, value FROM entries WHERE key >= ? AND key < ? ORDER BY key {direction} LIMIT ?"
         return self._connection.execute(query, (start, end, limit or -1)).fetchall()
 
     def put(self, key: bytes, value: bytes) -> None:
@@ -75,6 +76,7 @@ def open_store(path: Path | None) -> Iterator[Store]:
 
 
 def _prepare(connection: sqlite3.Connection, name: str) -> None:
+    """Takes the lock, makes an empty database a ledger, and refuses one that is no ledger of this format."""
     connection.execute("PRAGMA locking_mode = EXCLUSIVE")
     connection.execute("BEGIN EXCLUSIVE")
     if not connection.execute("SELECT 1 FROM sqlite_master").fetchone():

@@ -4,8 +4,7 @@ from collections.abc import Iterable
 from typing import NamedTuple
 
 from snolink.fhir.identity import document_key
-from snolink.ledger.entry import LedgerEntry, decode_entry
-from snolink.ledger.ordering import REPLACED
+from snolink.ledger.entry import REPLACED, LedgerEntry, decode_entry
 from snolink.ledger.store import Store, open_store
 from snolink.pipeline.first_stage import InputResult, LinkedNote
 from snolink.pipeline.publisher import Publisher
@@ -36,7 +35,7 @@ def fates_of(results: Iterable[InputResult], settings: OutputSettings) -> list[N
 def _entries(linked: LinkedNote, store: Store) -> list[LedgerEntry]:
     stored = store.get(document_key(linked.note.source, linked.note.document).encode())
     first = decode_entry(stored) if stored else LedgerEntry()
-    return [first, *first.namesakes]
+    return first.with_namesakes
 
 
 def _fate(linked: LinkedNote, entries: list[LedgerEntry], has_rejection: bool) -> NoteFate:
@@ -45,7 +44,7 @@ def _fate(linked: LinkedNote, entries: list[LedgerEntry], has_rejection: bool) -
         # While an unsigned correction is held back, the note before it stands.
         standing = [entry.earlier] if entry.earlier else entry.notes if entry.result else []
         if any(note.digest == content.digest for note in standing):
-            return NoteFate(linked, None, frozenset((code, relative) for code, _, relative, *_ in entry.live))
+            return NoteFate(linked, None, frozenset(live.key for live in entry.live))
         if any(note.digest == content.digest for note in entry.notes):
             return NoteFate(linked, "duplicate" if entry.is_left_to_twin(content) else "held")
     if has_rejection:
