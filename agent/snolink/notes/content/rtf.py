@@ -18,6 +18,10 @@ _DRAWING = re.compile(r"\{(?:\\\*)?\\(?:shp|shpgrp|do)(?![a-z])")
 _TEXT_BOX = re.compile(r"\{(?:\\\*)?\\shptxt(?![a-z]) ?")
 _OLD_TEXT_BOX = re.compile(r"\{(?:\\\*)?\\dptxbxtext(?![a-z]) ?")
 """Word 95's, which later versions write as a copy beside their own."""
+_FOOTNOTE = re.compile(r"\{\s*(?:\\\*\s*)?\\footnote(?![a-z]) ?")
+"""An endnote is one too."""
+_LIKE_BOX_EDGE = re.compile(rf"(?<!\\)\\'0[23]|[{BOX_START}{BOX_END}]")
+"""Control characters of the document's own, such as Word's for a footnote's number."""
 _BRACE = re.compile(r"\\.|[{}]", re.DOTALL)
 _SYMBOL_FIELD = re.compile(r'SYMBOL (\d{1,3}) \\\\f "?(Wingdings(?: 2)?)')
 _SYMBOL_FONT = re.compile(r"\\f(\d+)(?:[^;{}]|\{[^{}]{0,80}\}){0,200}?(Wingdings(?: 2)?)")
@@ -43,7 +47,8 @@ def _document_text(rtf: str) -> str:
     """Without hidden text, or struck-out text that its author took back. A box becomes `[x]` or `[ ]`."""
     from striprtf.striprtf import rtf_to_text
 
-    visible = _STRUCK.sub("{}", _with_symbol_boxes(_with_field_boxes(_with_text_boxes(rtf))))
+    visible = _with_field_boxes(_with_text_boxes(_with_footnotes(_LIKE_BOX_EDGE.sub("{}", rtf))))
+    visible = _STRUCK.sub("{}", _with_symbol_boxes(visible))
     try:
         text: str = rtf_to_text(visible)  # type: ignore[no-untyped-call]
         text = text.encode("utf-16", "surrogatepass").decode("utf-16")  # RTF spells an emoji as two halves
@@ -51,6 +56,22 @@ def _document_text(rtf: str) -> str:
         raise Refusal("malformed", "the RTF is damaged") from None
     text = with_boxes_after_their_lines(text)
     return _with_table_statuses(text) if "\\cell" in rtf else text
+
+
+def _with_footnotes(rtf: str) -> str:
+    """Makes each footnote an ordinary group, since the converter drops footnotes."""
+    pieces, used = [], 0
+    for opening, end in _groups(_FOOTNOTE, rtf):
+        pieces.append(rtf[used : opening.start()])
+        if not _is_in_struck_text(rtf, used, opening.start()):
+            pieces.append("{" + BOX_START + "{" + rtf[opening.end() : end] + BOX_END + "}")
+        used = end
+    return "".join([*pieces, rtf[used:]])
+
+
+def _is_in_struck_text(rtf: str, start: int, place: int) -> bool:
+    """Whether text that is struck out, deleted or hidden runs right up to `place`. It is looked for from `start`."""
+    return any(struck.end() == place for struck in _STRUCK.finditer(rtf, start, place))
 
 
 def _with_text_boxes(rtf: str) -> str:

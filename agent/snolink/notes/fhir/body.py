@@ -8,10 +8,9 @@ from contextlib import suppress
 
 from snolink.notes.content.attachments import Body, attachment_text, from_base64, gather, readable_text
 from snolink.notes.content.markup import html_text
+from snolink.notes.fhir.observations import results_of, results_text
 from snolink.notes.fhir.references import Json, References, objects, string, strings
-from snolink.notes.headings import NARRATIVE, heading_for, is_scoping, states_findings
 from snolink.notes.refusal import Refusal
-from snolink.notes.words import is_result_value
 from snolink.settings.reading import ReadingSettings
 
 # Imaging, cardiology and pathology report in words. The codes are HL7's table 0074, and LOINC's for US Core.
@@ -54,16 +53,17 @@ def _inline_text(attachment: Json, settings: ReadingSettings) -> str:
 
 
 def _unattached_text(resource: Json, references: References, *, has_url: bool) -> str:
-    results = [references.observation(each, resource) for each in objects(resource, "result")]
+    results = results_of(resource, references)
+    words = results_text(results, references.settings)
     categories = strings(resource, "category.coding.code", "category.coding.display", "category.text")
     is_in_words = any(map(_REPORTED_IN_WORDS.fullmatch, categories))
-    is_complete = all(result and "hasMember" not in result for result in results)
-    if is_complete and (text := _results_text(results, references.settings)):
-        return text
-    has_other_content = has_url or "conclusion" in resource or (bool(results) and not is_in_words)
+    is_complete = all(result.observation for result in results)
+    if is_complete and words:
+        return words
+    has_other_content = has_url or "conclusion" in resource or (bool(objects(resource, "result")) and not is_in_words)
     if text := _narrative(resource, has_other_content=has_other_content):
         return text
-    lacks_words = is_in_words or _results_text(results, references.settings)
+    lacks_words = is_in_words or words
     if lacks_words and not (is_complete or has_url):
         raise Refusal("unsupported", "the report's Observations did not come with it; send them in one Bundle")
     return ""
@@ -79,21 +79,3 @@ def _narrative(resource: Json, *, has_other_content: bool) -> str:
         return ""
     text = html_text(markup)
     return text if status == "additional" or (not has_other_content and _SENTENCE.search(text)) else ""
-
-
-def _results_text(results: list[Json], settings: ReadingSettings) -> str:
-    """Each value in words is a paragraph, under the heading that its code stands for."""
-    standing = [each for each in results if string(each, "status") not in ("entered-in-error", "cancelled")]
-    paragraphs, heading_before = [], None
-    for value in (each for result in standing for each in (result, *objects(result, "component"))):
-        codes, title = strings(value, "code.coding.code"), string(value, "code.text", "code.coding.display")
-        words = string(value, "valueString")
-        if not words and states_findings(codes, title):
-            words = string(value, "valueCodeableConcept.text", "valueCodeableConcept.coding.display")
-        if "referenceRange" in value or is_result_value(words):
-            continue
-        heading = heading_for(codes, title)
-        opening = heading or (NARRATIVE if is_scoping(heading_before) else None)
-        paragraphs.append((f"{opening}:\n" if opening else "") + readable_text(words, settings))
-        heading_before = heading
-    return "\n\n".join(paragraphs)

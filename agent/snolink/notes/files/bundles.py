@@ -19,6 +19,11 @@ _REFERENCES = (
     *("subject.reference", "encounter.reference", "context.encounter.reference", "context.reference"),
     *("relatesTo.target.reference", "content.attachment.url", "presentedForm.url", "result.reference"),
 )
+# A panel's members, in R4 and STU3. The panel may be contained in the entry's resource.
+_MEMBERS = (
+    *("hasMember.reference", "related.target.reference"),
+    *("contained.hasMember.reference", "contained.related.target.reference"),
+)
 
 
 def cut_bundle(file: IO[bytes]) -> Iterator[tuple[int, bytes]]:
@@ -37,10 +42,25 @@ def cut_bundle(file: IO[bytes]) -> Iterator[tuple[int, bytes]]:
         return
     for number, span in notes:
         data = _bytes_at(file, span)
-        urls = strings(orjson.loads(data), *(f"resource.{path}" for path in _REFERENCES))
-        referred = {other for url in urls for other in by_address.get(url.strip().partition("/_history/")[0], ())}
-        others = b",".join(_bytes_at(file, other) for other in sorted(referred))
+        others = b",".join(_bytes_at(file, other) for other in _referred_spans(file, data, by_address))
         yield number, b'{"resourceType":"Bundle","entry":[%b],"%b":[%b]}' % (data, REFERRED.encode(), others)
+
+
+def _referred_spans(file: IO[bytes], note: bytes, by_address: dict[str, list[_Span]]) -> list[_Span]:
+    """Of the entries that the note refers to, and of the members of any panels among them."""
+    found: set[_Span] = set()
+    waiting = _urls(note, _REFERENCES + _MEMBERS)
+    while waiting:
+        for span in by_address.get(waiting.pop(), ()):
+            if span not in found:
+                found.add(span)
+                waiting += _urls(_bytes_at(file, span), _MEMBERS)
+    return sorted(found)
+
+
+def _urls(entry: bytes, paths: tuple[str, ...]) -> list[str]:
+    urls = strings(orjson.loads(entry), *(f"resource.{path}" for path in paths))
+    return [url.strip().partition("/_history/")[0] for url in urls]
 
 
 def _entry_spans(file: IO[bytes]) -> list[_Span]:
