@@ -58,6 +58,57 @@ def test_a_change_table_of_sql_server_in_any_order(table, changes, standing):
         assert chart.names() == standing
 
 
+def change(op, time, text, **numbers):
+    row = {"id": "d1", "patient": "p1", "text": text} | numbers
+    return one({"op": op, "before" if op == "d" else "after": row, "source": {"ts_ms": 1931249700000 + time * 1000}})
+
+
+def charted(*readings):
+    chart = Chart()
+    chart.send(*readings)
+    return chart.names(), chart.changes[-1].rejected and chart.changes[-1].reason
+
+
+@pytest.mark.parametrize("column", ["line", "seq"])
+def test_a_change_to_some_rows_of_a_note_is_rejected_in_either_order(table, column):
+    [whole] = table(f"id,patient,updated_at,{column},text\nd1,p1,1931249700,1,gout\nd1,p1,1931249700,2,asthma\n")
+    changes = [change(op, 1, "anemia", **{column: 1}) for op in "ucr"]
+    changes += table(f"id,patient,updated_at,__$operation,{column},text\nd1,p1,1931249701,4,1,anemia\n")
+    for some_rows in changes:
+        assert charted(whole, some_rows) == (["asthma", "gout"], "partial-correction")
+        assert charted(some_rows, whole) == (["anemia"], "partial-correction")
+
+
+def test_a_lone_line_supersedes_no_note_that_was_sent_whole():
+    row = {"id": "d1", "patient": "p1", "status": "amended"}
+    whole, line = one(row | {"text": "gout asthma"}), one(row | {"text": "gout", "line": 1})
+    assert charted(whole, line) == (["asthma", "gout"], "partial-correction")
+
+
+@pytest.mark.parametrize("op", "ud")
+def test_a_change_to_a_later_row_spares_the_first(op):
+    assert charted(change("c", 0, "gout", seq=1), change(op, 1, "asthma", seq=2)) == (["gout"], "partial-correction")
+
+
+def test_a_change_that_holds_the_whole_note_is_taken(table):
+    assert charted(change("c", 0, "gout", line=1), change("u", 1, "asthma", line=1)) == (["asthma"], None)
+    assert charted(change("c", 0, "gout", seq=7), change("d", 1, None, seq=7)) == ([], None)
+    versions = change("c", 0, "Seen today. gout", seq=1), change("u", 1, "Seen today. asthma", seq=2)
+    assert charted(*versions) == (["asthma"], None)
+
+    header = "id,patient,version,op,line,text\n"
+    whole = table(header + "d1,p1,1,c,1,gout\nd1,p1,1,c,2,asthma\n")
+    all_rows = table(header + "d1,p1,2,u,1,gout\nd1,p1,2,u,2,anemia\n")
+    shorter_export = table(header + "d1,p1,2,,1,gout\n")
+    assert charted(*whole, *all_rows) == (["anemia", "gout"], None)
+    assert charted(*whole, *shorter_export, *whole) == (["gout"], None)
+
+
+def test_a_deleted_line_is_not_joined_to_those_that_stand(table):
+    rows = "d1,p1,u,1,Gout\nd1,p1,d,2,Acne\nd2,p1,d,1,Gout\nd2,p1,d,2,Acne\n"
+    assert outcomes(table(f"id,patient,op,line,text\n{rows}")) == ["rejected: partial-correction", "withdrawal of d2"]
+
+
 def test_a_change_as_json_and_a_surgeons_operation():
     row = {"id": "d1", "patient": "p1", "text": "Gout", "__$start_lsn": "AAAAKgAAAfgAAw=="}
     readings = [one(row | {"__$operation": code}) for code in (1, 3, 6, None)]

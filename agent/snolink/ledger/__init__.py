@@ -11,7 +11,8 @@ keeps its notes and deletions in their true order, and after each event works ou
       5. output       The FHIR resources.
 
 An entry cannot read another. It forwards events instead: see `addenda` and `groups`. `merges` and `moves` follow
-merged patient ids. `records` and `entry` are the stored formats, and `format_1` reads those of release 0.1.0.
+merged patient ids, and `excerpts` rejects a change to only some of a note's rows. `records` and `entry` are the stored
+formats, and `format_1` reads those of release 0.1.0.
 
 The words:
 

@@ -2,7 +2,7 @@
 
 from dataclasses import replace
 
-from snolink.ledger import amendments, groups, history, ordering, refiling
+from snolink.ledger import amendments, excerpts, groups, history, ordering, refiling
 from snolink.ledger.entry import REPLACED, LedgerEntry
 from snolink.ledger.outcomes import STRAY, Decision
 from snolink.ledger.reconcile import reconcile, retract_unsaid
@@ -41,6 +41,8 @@ def decide(entry: LedgerEntry, event: Event, settings: OutputSettings) -> Decisi
 def _on_note(entry: LedgerEntry, event: Event, content: Content, settings: OutputSettings) -> Decision:
     if event.needs_earlier_note and entry.digest is None:
         return Decision.refusing(_NO_PARENT)
+    if rejected := excerpts.why_note_is_rejected(entry, content):
+        return Decision.refusing(rejected)
     ordering.remember(entry, content)
     if _is_stray_addendum(entry, content):
         return _on_stray_addendum(entry, event, content, settings)
@@ -128,6 +130,8 @@ def _on_withdrawal(entry: LedgerEntry, event: Event, settings: OutputSettings) -
     reason = event.reason or REPLACED  # a `parent` event gives none
     if reason != REPLACED and event.version.is_older_than(entry.version):
         return _on_stale_withdrawal(entry, deletion, event.scope, settings)
+    if rejected := excerpts.why_withdrawal_is_rejected(entry, event):
+        return Decision.refusing(rejected)
     if correction := history.as_correction(entry.notes, deletion):  # only some parts are deleted
         if amendments.is_ambiguous(entry.notes, correction):
             return Decision.refusing(_SOME_LINES)

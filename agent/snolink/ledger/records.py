@@ -104,6 +104,8 @@ class Content:
     """Checksums of its first sentences."""
     row_number: str | None = None
     """A digest of its `seq`."""
+    row_count: int | None = None
+    may_lack_rows: bool = False
     remarks: list[Remark] = field(default_factory=list)
     denials: list[Denial] = field(default_factory=list)
     """Only of an addendum, or of an edit, which may be an addendum's."""
@@ -221,6 +223,8 @@ class Event:
     unread_attachments: int = 0
     parts: list[LinkedPart] = field(default_factory=list)
     """Of a withdrawal that voids only these."""
+    row_number: str | None = None
+    """Of a withdrawal, a digest of the deleted row's `seq`."""
     member: GroupedDocument | None = None
     """The document that joins a group or, in a `duplicate`, the twin that stands for this one."""
     labels: list[tuple[str, str]] = field(default_factory=list)

@@ -91,6 +91,10 @@ class Note(DocumentEvent):
     """Of the patient's documents in this set, the one with the highest version number replaces the others."""
     row_number: str | None = None
     """Of a plain note with a `seq`, which may be only one row of its document."""
+    row_count: int | None = None
+    """Of a plain note with a `line` or `seq`, how many rows it was read from."""
+    may_lack_rows: bool = False
+    """Its document may have other rows, which were not sent because they have not changed."""
     conclusion_start: int | None = None
     """Where a report's conclusion follows its attachments in `text`."""
 
@@ -112,6 +116,8 @@ class Withdrawal(DocumentEvent):
     """The note's text, where it was sent along."""
     parts: tuple[Part, ...] = ()
     """Where only these are void. If the document has others, they stand."""
+    row_number: str | None = None
+    """The `seq` of a deleted row."""
 
 
 @dataclass(frozen=True, slots=True, kw_only=True)

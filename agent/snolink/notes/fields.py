@@ -64,6 +64,8 @@ FROM_ANY_COLUMN = ("date", "type", "error")
 _WRAPPERS = {"string", "int", "long", "boolean", "$oid", "$date", "$numberLong"}
 _NEVER = ("1900-01-01", "1970-01-01", "9999-")
 """How a column that cannot be empty says that a row is not deleted."""
+JOINED_ROWS = "snolinkjoinedrows"
+"""In a note that was put together from a table's numbered rows, how many those were."""
 BEFORE_IMAGE = "before-image"
 """The row as it was before an update, whose result is in another row."""
 _OPERATIONS = {"delete": "d", "update": "u", "update_postimage": "u", "update_preimage": BEFORE_IMAGE}
@@ -117,6 +119,19 @@ class Fields:
     @property
     def row_number(self) -> str | None:
         return self._spelled("seq") or None
+
+    @property
+    def row_count(self) -> int | None:
+        """How many numbered rows it holds. None if it has no number."""
+        if isinstance(joined := self._given.get(JOINED_ROWS), int):
+            return joined
+        return 1 if self._spelled("line") or self.row_number else None
+
+    @property
+    def may_lack_rows(self) -> bool:
+        """A table holds all of a note's rows. A change holds only those that changed, and JSON only one line."""
+        is_lone_line = bool(self._spelled("line")) and JOINED_ROWS not in self._given
+        return is_lone_line or (self.row_count is not None and bool(self.operation))
 
     @property
     def is_draft(self) -> bool:

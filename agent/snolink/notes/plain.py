@@ -58,6 +58,8 @@ def read_plain(fields: Fields, text: str | None, settings: ReadingSettings) -> R
         is_edit=status is NoteStatus.CORRECTED or fields.operation == "u",
         confidentiality=strictest([fields.confidentiality]),
         row_number=fields.row_number,
+        row_count=fields.row_count,
+        may_lack_rows=fields.may_lack_rows,
         server=fields.word("table") or None,
     )
 
@@ -91,6 +93,7 @@ def _withdrawal(fields: Fields, text: str | None, status: NoteStatus, settings: 
         reason=fields.deletion or status.value,
         patient=plain_id(patient, "patient", settings) if patient not in ("", "0") else None,
         text=None if text in _TEXT_NOT_SENT else text,
+        row_number=fields.row_number if fields.deletion else None,
         server=fields.word("table") or None,
     )
 

@@ -50,6 +50,8 @@ def content_of(note: Note, header: Header, findings: list[Finding], skipped: str
         types=[digest(name.casefold()) for name in note.types] if note.source == "plain" else [],
         sentences=_first_sentences(note.text) if note.source == "plain" else [],
         row_number=note.row_number and digest(note.row_number),
+        row_count=note.row_count,
+        may_lack_rows=note.may_lack_rows,
         parent=document_key(note.source, note.adds_to) if note.adds_to and note.adds_to != note.document else None,
     )
 
@@ -97,7 +99,10 @@ def without_text(reading: Withdrawal | Signature, new_event: NewEvent) -> Event:
         return event
     parts = _linked_parts(reading.parts, [])
     text_digest = _text_digest(reading.text) if reading.text else None
-    return replace(event, kind="withdrawal", reason=reading.reason, text_digest=text_digest, parts=parts)
+    row_number = reading.row_number and digest(reading.row_number)
+    return replace(
+        event, kind="withdrawal", reason=reading.reason, text_digest=text_digest, parts=parts, row_number=row_number
+    )
 
 
 def of_patient(reading: Merge | Discharge, settings: OutputSettings, new_event: NewEvent) -> Event:

@@ -7,20 +7,23 @@ import itertools
 from collections.abc import Iterator
 
 from snolink.notes.events import Rejected
+from snolink.notes.fields import JOINED_ROWS, Fields
 from snolink.notes.files.rows import RowFields
-from snolink.notes.refusal import oversized
+from snolink.notes.refusal import Refusal, oversized
+from snolink.settings.reading import ReadingSettings
 
 PlacedRow = tuple[str, RowFields | Rejected]
 """A row's place in the table, and its note."""
 _Numbered = list[tuple[str, RowFields]]
 _NOT_IN_ORDER = Rejected("malformed", "the note's lines do not count from 1; sort by id and line, or rename line")
+_SOME_DELETED = Rejected("partial-correction", "only some of the note's lines are deleted; send those that remain")
 _OPENING = 40
 """Characters. Two texts that start with the same ones are versions of a note, not its pieces."""
 
 
-def with_lines_joined(rows: Iterator[PlacedRow], limit: int) -> Iterator[PlacedRow]:
+def with_lines_joined(rows: Iterator[PlacedRow], settings: ReadingSettings) -> Iterator[PlacedRow]:
     for _, rows_of_one_id in itertools.groupby(rows, _numbered_id):
-        yield from _joined(rows_of_one_id, limit)
+        yield from _joined(rows_of_one_id, settings)
 
 
 def _numbered_id(row: PlacedRow) -> object:
@@ -33,10 +36,10 @@ def _number(row: RowFields) -> str:
     return str(row.get("line") or row.get("seq") or "")
 
 
-def _joined(rows: Iterator[PlacedRow], limit: int) -> Iterator[PlacedRow]:
+def _joined(rows: Iterator[PlacedRow], settings: ReadingSettings) -> Iterator[PlacedRow]:
     """The notes that the rows of one id make: one for each version."""
     numbered: _Numbered = []
-    size = 0
+    size, limit = 0, settings.max_record_bytes
     for place, row in rows:
         if isinstance(row, Rejected) or not _number(row):
             yield place, row
@@ -49,11 +52,26 @@ def _joined(rows: Iterator[PlacedRow], limit: int) -> Iterator[PlacedRow]:
         place, first = version[0]
         pieces = _in_order([row for _, row in version])
         if pieces and ("line" in first or not _are_whole_notes(pieces)):
-            yield place, pieces[0] | {"text": " ".join(piece["text"] for piece in pieces)}
+            yield place, _as_one_note(pieces, settings)
         elif "line" in first:
             yield place, _NOT_IN_ORDER
         else:
             yield from version
+
+
+def _as_one_note(pieces: list[RowFields], settings: ReadingSettings) -> RowFields | Rejected:
+    """The first row speaks for the note, so a later one that is deleted would be read as if it stood."""
+    try:
+        first_is_deleted, *are_deleted = (_is_deleted(Fields(piece, settings)) for piece in pieces)
+    except Refusal as refusal:
+        return refusal.rejected
+    if any(are_deleted) and not first_is_deleted:
+        return _SOME_DELETED
+    return pieces[0] | {"text": " ".join(piece["text"] for piece in pieces), JOINED_ROWS: len(pieces)}
+
+
+def _is_deleted(row: Fields) -> bool:
+    return row.is_flagged or row.deletion is not None
 
 
 def _versions(numbered: _Numbered) -> list[_Numbered]:

@@ -26,7 +26,7 @@ _BROKEN_TEXT = Rejected("malformed", "a text seems to go on over several lines w
 def cut_table(chunks: Chunks, header: TableHeader, settings: ReadingSettings) -> Iterator[Cut]:
     if missing := [field for field in settings.csv_columns if not header.columns[field]]:
         raise Refusal("malformed", f"the table has no column {settings.csv_columns[missing[0]]!r}; see --csv-columns")
-    for place, note in with_lines_joined(_notes(chunks, header, settings), settings.max_record_bytes):
+    for place, note in with_lines_joined(_notes(chunks, header, settings), settings):
         yield (place, b"", note) if isinstance(note, Rejected) else (place, orjson.dumps(note), None)
 
 
