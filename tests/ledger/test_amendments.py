@@ -214,6 +214,14 @@ def test_a_deletion_of_some_lines_leaves_the_report_in_either_order():
     assert in_any_order(report, oru(10, "C", "2|RPT|2||D")) == "asthma gout"
 
 
+@pytest.mark.parametrize("value", ["3|COMMENT||anemia|C", "3|COMMENT|1|anemia|C", "3|COMMENT|||D"])
+def test_a_change_to_a_later_value_that_the_report_never_had_leaves_it_standing(value):
+    chart, change = Chart(), oru(10, "C", value)
+    chart.send(REPORT, change)
+    assert chart.changes[-1].rejected.reason == "partial-correction"
+    assert in_any_order(REPORT, change) == "asthma gout"
+
+
 def test_a_deletion_does_not_bring_back_a_cancelled_report():
     for first_two in itertools.permutations([oru(10, "X"), oru(11, "C", "2|IMP|1||D")]):
         assert Chart().send(*first_two, REPORT) == []

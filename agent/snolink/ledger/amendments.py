@@ -59,10 +59,23 @@ def part_names(notes: list[Content]) -> set[str]:
 
 
 def is_ambiguous(notes: list[Content], correction: Content) -> bool:
-    """Whether it has fewer lines of a part than before, and may be either a shorter text or only the changed lines."""
+    """Whether it cannot be known how much of the notes it replaces."""
     is_resend = any(note.digest == correction.digest for note in notes)
     if correction.extent != "correction" or is_resend:
         return False
+    return _may_lack_lines(notes, correction) or _is_excerpt_with_unknown_parts(notes, correction)
+
+
+def _is_excerpt_with_unknown_parts(notes: list[Content], correction: Content) -> bool:
+    """It shares no part with a whole report, as a rewrite would. Yet its set ids say that it is not all of the text."""
+    known_parts = part_names(notes)
+    if not known_parts or notes[0].extent != "whole":
+        return False
+    return known_parts.isdisjoint(part_names([correction])) and any(part.message_has_gaps for part in correction.parts)
+
+
+def _may_lack_lines(notes: list[Content], correction: Content) -> bool:
+    """It has fewer lines of a part than before, and may be either a shorter text or only the changed lines."""
     lines_before = {part.name: part.lines for note in notes for part in note.parts}
     return any(part.may_be_excerpt and part.lines < lines_before.get(part.name, 0) for part in correction.parts)
 

@@ -45,9 +45,7 @@ def newest_note(history: History) -> Content | None:
 
 def as_correction(notes: list[Content], deletion: Deletion) -> Content | None:
     """A deletion of some parts, as a correction that empties them. None if it deletes the whole document."""
-    known_parts = amendments.part_names(notes)
-    deleted_parts = {part.name for part in deletion.parts}
-    if deleted_parts.isdisjoint(known_parts):
+    if not (notes and deletion.parts):
         return None
     correction = replace(
         notes[-1],
@@ -59,9 +57,12 @@ def as_correction(notes: list[Content], deletion: Deletion) -> Content | None:
         extent="correction",
         parts=deletion.parts,
     )
-    leaves_a_part = bool(known_parts - deleted_parts)
-    may_leave_some_lines = amendments.is_ambiguous(notes, correction)
-    return correction if leaves_a_part or may_leave_some_lines else None
+    if amendments.is_ambiguous(notes, correction):  # and so must not withdraw the document
+        return correction
+    known_parts, deleted_parts = amendments.part_names(notes), amendments.part_names([correction])
+    # One that names no known part can only mean the whole text, under another name.
+    leaves_some_parts = known_parts & deleted_parts and known_parts - deleted_parts
+    return correction if leaves_some_parts else None
 
 
 def with_step(history: History, step: Step, *, is_late: bool = False) -> History:

@@ -60,6 +60,7 @@ class LinkedPart:
     may_be_excerpt: bool
     codes: list[str]
     """Of the findings that rest on it."""
+    message_has_gaps: bool = False
 
 
 @dataclass(frozen=True, slots=True)

@@ -42,6 +42,8 @@ class Part:
     lines: int
     may_be_excerpt: bool = False
     """The numbers of its lines allow that others were left out."""
+    message_has_gaps: bool = False
+    """The set ids of its message skip, so other parts were left out."""
 
 
 @dataclass(frozen=True, slots=True, kw_only=True)

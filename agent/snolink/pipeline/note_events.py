@@ -149,7 +149,7 @@ def _linked_parts(parts: tuple[Part, ...], findings: list[Finding]) -> list[Link
             codes[max(bisect_right(starts, offset) - 1, 0)].add(finding.code)
     # A part's name is the sender's own text.
     return [
-        LinkedPart(digest(part.name), part.lines, part.may_be_excerpt, sorted(own))
+        LinkedPart(digest(part.name), part.lines, part.may_be_excerpt, sorted(own), part.message_has_gaps)
         for part, own in zip(parts, codes, strict=True)
         if part.name is not None
     ]

@@ -147,11 +147,15 @@ def part_of(run: Sequence[Segment], start: int, message_has_gaps: bool) -> Part:
     name = run[0].value(3) if subject(run[0]) else ""
     sub_ids = list(dict.fromkeys(obx.raw(4) for obx in run if obx.raw(4)))
     if not sub_ids:
-        return Part(name or subject(run[0]), start, len(run), message_has_gaps)
+        return Part(
+            name or subject(run[0]), start, len(run), may_be_excerpt=message_has_gaps, message_has_gaps=message_has_gaps
+        )
     counts_from_one = sub_ids == [str(number) for number in range(1, len(sub_ids) + 1)]
     repeats_set_ids = all(obx.raw(4) == obx.raw(1) for obx in run)
     is_whole = len(sub_ids) > 1 and (counts_from_one or repeats_set_ids) and not message_has_gaps
-    return Part(name or subject(run[0]), start, len(sub_ids), not is_whole)
+    return Part(
+        name or subject(run[0]), start, len(sub_ids), may_be_excerpt=not is_whole, message_has_gaps=message_has_gaps
+    )
 
 
 def void_parts(observations: Sequence[Segment], message_has_gaps: bool, start: int = 0) -> tuple[Part, ...]:
