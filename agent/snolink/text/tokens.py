@@ -8,14 +8,14 @@ LINE, PARAGRAPH = "\n", "\n\n"
 
 WORD = r"[^\W_]+(?:[\u0300-\u036f]+[^\W_]*)*(?:['’][sS]\b)?"
 """Letters and digits, with any possessive. An accent may be a code point of its own."""
-_TOKEN = re.compile(
-    rf"""[A-Za-z](?:[/&][A-Za-z])+(?![^\W_])   # n/v/d, s/p
-        | {WORD}
-        | [\r\n]\s*   # a line break, with any that follow it
-        | _+          # a blank on a form
-        | \S""",
-    re.VERBOSE,
-)
+_NUMBER_OR_LETTERS = r"\d+(?:[./]\d+)+ | \d{4}-\d\d(?:-\d\d)? | \d+ | [^\W\d_]+(?:['’][sS]\b)?"
+_ANY_TOKEN = r"""[A-Za-z](?:[/&][A-Za-z])+(?![^\W_])   # n/v/d, s/p
+    | {word}
+    | [\r\n]\s*   # a line break, with any that follow it
+    | _+          # a blank on a form
+    | \S"""
+_TOKEN = re.compile(_ANY_TOKEN.format(word=WORD), re.VERBOSE)
+_TOKEN_WITH_NUMBERS = re.compile(_ANY_TOKEN.format(word=_NUMBER_OR_LETTERS), re.VERBOSE)
 _WRAPPED_WIDTHS = range(56, 101)
 
 
@@ -43,9 +43,12 @@ class Tokens:
         self.ends.append(end)
 
 
-def tokenize(text: str) -> Tokens:
-    """A line break that only wraps a sentence is no token."""
-    matches = list(_TOKEN.finditer(text))
+def tokenize(text: str, *, whole_numbers: bool = False) -> Tokens:
+    """A line break that only wraps a sentence is no token.
+
+    With `whole_numbers`, a date or a decimal is one token, and "x2d" is three.
+    """
+    matches = list((_TOKEN_WITH_NUMBERS if whole_numbers else _TOKEN).finditer(text))
     words = [_spelling(match[0]) for match in matches]
     tokens, line_start = Tokens([], [], []), 0
     for index, (word, match) in enumerate(zip(words, matches, strict=True)):

@@ -25,7 +25,7 @@ _SINCE_EVENT = re.compile(rf"since (?:his |her |an? |the )(?:[a-z]+ ){{1,3}}?(?P
 _POINT_AFTER = re.compile(rf"(?:[(:-] |at (?:home|work|school) |some time |sometime )?(?P<time>{POINT})")
 _LENGTH_BEFORE = re.compile(
     rf"(?<!- )(?<!\bto )(?<!\bor )(?<!twenty )(?<!thirty )(?<!than )(?<!half )(?<![\w./])(?P<time>{LENGTH})"
-    r"(?:' s |' )?(?:(?:- )?long )?(?:(?:history|hx) of|h/o|(?:worth )?of) $"
+    r"(?:['’] )?(?:(?:- )?long )?(?:(?:history|hx) of|h/o|(?:worth )?of) $"
 )
 _HE = r"(?:, )?(?:(?:he|she|(?:the )?patient|pt|i) )?"
 _DEVELOPED = (

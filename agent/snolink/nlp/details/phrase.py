@@ -1,10 +1,9 @@
 """A mention among the words of its sentence: its modifiers, and the list in which it stands."""
 
-import re
-from bisect import bisect_left, bisect_right
 from collections.abc import Iterable, Sequence
 
-_TOKEN = re.compile(r"\b[bs]/[lp]\b|\bh/o\b|\d+(?:[./]\d+)+|\d{4}-\d\d(?:-\d\d)?|\d+|[^\W\d_]+|\S", re.I)
+from snolink.text.tokens import tokenize
+
 _MOST_MODIFIERS = 7
 
 
@@ -25,7 +24,7 @@ _NO_MODIFIERS = ARTICLES | word_set(
     demonstrating contains causes caused causing denies denied reports reported notes noted seen develops developed
     developing suggests suggesting represents representing concerning consistent compatible radiating radiates
     extending appears remains feels felt became becomes gets got describes described experienced experiencing
-    sustained suffered noticed presents presented complains found requiring producing indicating history hx h/o s/p
+    sustained suffered noticed presents presented complains found requiring producing indicating history hx h/o s/p c/o r/o y/o
     status underwent began begun beginning started starting diagnosed occurred occurring lasting lasted resolved went
     came measuring admits states says see saw takes taking treated given received affecting occluding obstructing
     overlying throughout noticing day days week weeks month months year years x"""
@@ -42,13 +41,14 @@ class Sentence:
 
     def __init__(self, text: str, start: int, end: int, spans: Sequence[tuple[int, int]]) -> None:
         """`spans` are the offsets of its mentions."""
-        found = list(_TOKEN.finditer(text, start, end))
-        self.written = [match[0] for match in found]
+        # A sentence that is wrapped reads as one line.
+        tokens = tokenize(text[start:end].replace("\n", " ").replace("\r", " "), whole_numbers=True)
+        starts, ends = tokens.starts, tokens.ends
+        self.written = tokens.words
         self.words = [word.lower() for word in self.written]
-        starts, ends = [match.start() for match in found], [match.end() for match in found]
-        self.mentions = [range(bisect_right(ends, first), bisect_left(starts, stop)) for first, stop in spans]
+        self.mentions = [range(*tokens.within(first - start, stop - start)) for first, stop in spans]
         """The words of each span."""
-        inner = range(1, len(found) - 1)
+        inner = range(1, len(self.words) - 1)
         self._hyphens = {at for at in inner if self.words[at] == "-" and starts[at + 1] - ends[at - 1] == 1}
         self._owners = {place: mention for mention in self.mentions for place in mention}
 

@@ -15,7 +15,7 @@ _MONTHS = "january february march april may june july august september october n
 _MONTH_NUMBERS = {name: at for at, month in enumerate(_MONTHS, 1) for name in (month, month[:3])} | {"sept": 9}
 
 _NUMBER = rf"(?:\d{{1,3}}|{'|'.join(_NUMBERS)})"
-_UNIT = r"(?:hours?|hrs?|days?|d|weeks?|wks?|months?|mos?|years?|yrs?)"
+_UNIT = r"(?:hours?|hrs?|days?|d|weeks?|wks?|months?|mos?|years?|yrs?)(?:['’]s)?"
 _ABOUT = r"(?:(?:about|approximately|approx|around|roughly|almost|nearly|only|just|some|~) )?"
 _MONTH = rf"(?:{'|'.join(_MONTH_NUMBERS)})"
 _YEAR = r"(?:19|20)\d\d"
