@@ -22,9 +22,9 @@ def read(marked):
         if words:
             assertion = Assertion.HISTORICAL if mark == "~" else Assertion.PRESENT
             place = {"start": len(text) - len(words), "end": len(text), "text": words, "assertion": assertion}
-            mentions.append(Mention(**place, code=mark, best=mark, display=None, confidence=1, traversal=()))
+            mentions.append(Mention(**place, code=mark + words, best=mark, display=None, confidence=1, traversal=()))
     sentences = Sentences(text, [0], LISTS)
-    return with_dates(with_details(text, mentions, sentences, "*".__eq__), "2031-03-04")
+    return with_dates(with_details(text, mentions, sentences, lambda code: code[0] == "*"), "2031-03-04")
 
 
 @pytest.mark.parametrize("case", CASES)

@@ -3,9 +3,10 @@
 import re
 from collections.abc import Container
 
-from snolink.nlp.details.distant_times import DONE_TO_IT, FROM_ANOTHER_DAY, ONLY_SEEN, is_an_event, onset_in_clause
-from snolink.nlp.details.phrase import ARTICLES, Sentence
+from snolink.nlp.details.onset_features import CHANGING, DONE_TO_IT, NOT_THE_FIRST, ONLY_SEEN
+from snolink.nlp.details.phrase import ARTICLES, Sentence, word_set
 from snolink.nlp.details.site_phrases import place_stop
+from snolink.nlp.details.time_cues import FROM_ANOTHER_DAY
 from snolink.nlp.details.times import BEFORE_VISIT, DURATION, LENGTH, POINT, SINCE, when_of
 from snolink.nlp.details.values import When
 
@@ -20,7 +21,7 @@ _BEGAN = (
 _GOES_ON = r"(?:(?:present|going on|ongoing|persisting|had|lasting now|now|off and on|on and off|intermittently) )?"
 
 _BEGAN_AFTER = re.compile(rf"{_WHICH}{_BEGAN}(?P<time>{POINT})")
-_SINCE_AFTER = re.compile(rf"{_WHICH}{_GOES_ON}(?P<time>{SINCE}|{DURATION}{FROM_ANOTHER_DAY})")
+_SINCE_AFTER = re.compile(rf"{_WHICH}{_GOES_ON}(?P<time>{SINCE}|{DURATION}(?!{FROM_ANOTHER_DAY}))")
 _SINCE_EVENT = re.compile(rf"since (?:his |her |an? |the )(?:[a-z]+ ){{1,3}}?(?P<time>{POINT})")
 _POINT_AFTER = re.compile(rf"(?:[(:-] |at (?:home|work|school) |some time |sometime )?(?P<time>{POINT})")
 _LENGTH_BEFORE = re.compile(
@@ -59,8 +60,6 @@ _ONCE_LEAD = re.compile(r"(?<!has )(?<!have )(?<!s )(?<!also )\b(?:had|was|were)
 """"She had a fever for three days" does not say which three."""
 _BARE_NUMBER = re.compile(r"(?:about |around |approximately |~ )?\d+(?:/\d+)? ")
 """After a current finding it may be a measurement: "raised CK 1950", "poor vision 6/60"."""
-_NOT_THE_FIRST = re.compile(r"\b(?:last|latest|recent|another|second|improv\w+|repeat|quit|stopped) ")
-_CHANGING = re.compile(r"\b(?:worse\w*|increas\w+|recurrent) ")
 _ENDED_AFTER = re.compile(
     rf"(?:[^.;]{{0,40}}?, )??{_WHICH}(?:(?:completely|fully|finally) )?"
     r"(?:resolved|cleared(?: up)?|subsided|healed|went away|in (?:complete )?remission)"
@@ -74,6 +73,10 @@ _IT_BEGAN = re.compile(
     rf"|{_HE_SAYS}(?:(?:(?P<it>it|this)|{_THEY}) ha(?:s|ve) (?:been (?:present|going on|ongoing|there)|persisted) "
     rf"|s?he has had (?:this|it|these|them|{_THEY}) )(?:now |off and on |on and off )?(?P<since>{SINCE}|{DURATION})"
     rf"|(?:duration|onset) : (?P<length>{LENGTH})(?:[.,;] |$)"
+)
+_EVENTS = word_set(
+    """injury injured fall fell falling accident collision twisted struck hit slipped tripped sprained fractured broke
+    jammed bitten stung fainted"""
 )
 
 
@@ -93,9 +96,9 @@ def onset_of(sentence: Sentence, mention: range, passing: Container[range], *, i
         is_treatment = lead.endswith(" for ") and "start" in found[0]  # "warfarin for AF, started in 2019"
         return None if is_treatment else when_of(found["time"])
     modifiers = sentence.text(sentence.phrase_start(mention.start), mention.start)
-    if _NOT_THE_FIRST.search(modifiers) or (_CHANGING.search(modifiers) and mention not in passing):
+    if NOT_THE_FIRST.search(modifiers) or (CHANGING.search(modifiers) and mention not in passing):
         return None
-    is_an_accident = is_an_event(sentence, mention) and not lead.endswith("for ")
+    is_an_accident = not _EVENTS.isdisjoint(sentence.words[mention.start : mention.stop]) and not lead.endswith("for ")
     owns_the_time = is_an_accident or _OWN_LEAD.search(lead) or not _OTHERS_LEAD.search(lead)
     if owns_the_time and (found := _POINT_AFTER.match(own_tail) or _POINT_AFTER.match(tail)):
         when = when_of(found["time"])
@@ -118,7 +121,7 @@ def onset_of(sentence: Sentence, mention: range, passing: Container[range], *, i
     if found and re.search(r"\b(?:after|following|within|(?<!has )had) (?:an? )?$", lead[: found.start()]):
         return None
     if not found:
-        return onset_in_clause(sentence, mention, passing, is_current=is_current)
+        return None
     if mention in passing and not is_current:
         return None
     return when_of(found["time"] or found["recent"])

@@ -2,8 +2,11 @@
 
 from collections.abc import Iterable, Sequence
 
+from snolink.text.sentences import Sentences
 from snolink.text.tokens import tokenize
 
+_LONGEST_SENTENCE = 1_000
+"""A longer one is read in pieces, so that the work on a list does not grow with its square."""
 _MOST_MODIFIERS = 7
 
 
@@ -24,16 +27,22 @@ _NO_MODIFIERS = ARTICLES | word_set(
     demonstrating contains causes caused causing denies denied reports reported notes noted seen develops developed
     developing suggests suggesting represents representing concerning consistent compatible radiating radiates
     extending appears remains feels felt became becomes gets got describes described experienced experiencing
-    sustained suffered noticed presents presented complains found requiring producing indicating history hx h/o s/p c/o r/o y/o
+    sustained suffered noticed presents presented complains found requiring producing indicating history hx h/o s/p
     status underwent began begun beginning started starting diagnosed occurred occurring lasting lasted resolved went
     came measuring admits states says see saw takes taking treated given received affecting occluding obstructing
-    overlying throughout noticing day days week weeks month months year years x"""
+    overlying throughout noticing day days week weeks month months year years x c/o r/o y/o"""
 )
 """Words that end a noun phrase. Any other word may be part of one."""
 
 
 def ends_a_phrase(word: str) -> bool:
     return word in _NO_MODIFIERS
+
+
+def sentence_bounds(sentences: Sentences, offset: int) -> tuple[int, int]:
+    start, end = sentences.around(offset)
+    start += (offset - start) // _LONGEST_SENTENCE * _LONGEST_SENTENCE
+    return start, min(end, start + _LONGEST_SENTENCE)
 
 
 class Sentence:

@@ -16,7 +16,10 @@ _MONTH_NUMBERS = {name: at for at, month in enumerate(_MONTHS, 1) for name in (m
 
 _NUMBER = rf"(?:\d{{1,3}}|{'|'.join(_NUMBERS)})"
 _UNIT = r"(?:hours?|hrs?|days?|d|weeks?|wks?|months?|mos?|years?|yrs?)(?:['’]s)?"
-_ABOUT = r"(?:(?:about|approximately|approx|around|roughly|almost|nearly|only|just|some|~) )?"
+_ABOUT = (
+    r"(?:(?:about|approximately|approx|around|roughly|almost|nearly|only|just|some|~"
+    r"|(?:a little|little|just|slightly) (?:over|under|less than|more than)|less than(?= 24 )) )?"
+)
 _MONTH = rf"(?:{'|'.join(_MONTH_NUMBERS)})"
 _YEAR = r"(?:19|20)\d\d"
 _DAY = r"\d\d? (?:st |nd |rd |th )?"
@@ -44,19 +47,20 @@ _RECENTLY = (
     r"|this (?:morning|afternoon|evening)) "
 )
 BEFORE_VISIT = (
-    r"(?:(?:prior to|before) (?:this |his |her |the )?(?:presentation|admission|arrival|evaluation|visit)|pta) "
+    r"(?:(?:prior to|before) (?:this |his |her |the )?(?:current |e[dr] )?"
+    r"(?:presentation|admission|arrival|evaluation|visit)|pta) "
 )
 _NOT_OPEN_ENDED = r"(?<!than )(?<!over )(?<!least )(?<!to )(?<!- )"
 _AGO = rf"(?:{_NOT_OPEN_ENDED}{LENGTH}(?:or so )?(?:ago |back |{BEFORE_VISIT})|{_RECENTLY}|(?:on |over )?{_WEEKDAY})"
 POINT = (
-    rf"(?:{LENGTH}(?:prior to|before) {DATE}|{_AGO}|when {_WHEN_AGED}"
-    rf"|(?:back )?(?:in|on|around) (?:the (?:morning|evening|night) of )?{_ABOUT}(?:{DATE}|{_MONTH_ALONE})"
-    rf"|(?:at|around) {_ABOUT}{_AGE}|{_ABOUT}{DATE})"
+    rf"(?:{LENGTH}(?:prior to|before) {DATE}|{_RECENTLY}, {DATE}|{_AGO}|when {_WHEN_AGED}"
+    rf"|(?:back )?(?:in|on|around) (?:the (?:morning|evening|night) of (?:the )?)?{_ABOUT}(?:{DATE}|{_MONTH_ALONE})"
+    rf"|(?:at|around) {_ABOUT}{_AGE}|(?=\w+ of this ){_MONTH_ALONE}|{_ABOUT}{DATE})"
 )
 """Three days ago; in March 2019; at age 12."""
 SINCE = rf"(?:since|dating (?:back )?(?:to|from)) {_ABOUT}(?:{_AGO}|{DATE}|{_MONTH_ALONE}|{_AGE}|{_WHEN_AGED})"
 DURATION = (
-    rf"(?:(?:for|x|times(?! an? )|of) {LENGTH}"
+    rf"(?:(?:for|x|times(?! an? )|of|over(?= several| a few)) {LENGTH}"
     rf"|(?:for|over|during|x|in) {_ABOUT}(?:the|this) (?:past|last) (?:{LENGTH}|(?:day|week|month|year) ))"
     r"(?!ago |back )"
 )
