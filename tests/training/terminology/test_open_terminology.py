@@ -133,6 +133,7 @@ def icd10(assembly):
         ("abdominal aortic aneurysm", None, "I71"),  # not I71.4, "without rupture"
         ("gingivitis", None, "K05"),  # not K05.10, "chronic, plaque induced"
         ("facial palsy", None, "G51"),  # not G51.0, Bell's
+        ("hip fracture", "left", "S72"),  # not S72.92, "unspecified fracture of left femur"
         ("flank pain", "left", "R10.A2"),
         ("aortic stenosis", None, "I35.0"),  # Mondo has the rheumatic one
         ("knee pain", "left", "M25.562"),
@@ -157,7 +158,7 @@ def test_an_icd_code_claims_no_more_than_the_concept_and_its_side(assembly, icd1
         ("stroke", "Z86.7"),  # not Z86.73, "without residual deficits"
         ("hip fracture", "Z87.81"),
         ("twin pregnancy", None),  # no complication
-        ("cough", None),
+        ("seizure", "Z87.898"),
     ],
 )
 def test_a_past_episode_has_the_code_of_its_history(assembly, icd10, name, target):

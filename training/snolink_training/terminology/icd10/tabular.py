@@ -60,6 +60,9 @@ def sides_of(tabular: dict[str, Rubric]) -> dict[str, dict[str, str]]:
         for side in sorted(_SIDES):
             if found := sided.get((meaning, side)):
                 broadest = min(found, key=len)
-                if all(other.startswith(broadest) for other in found):
+                # A hip fracture is under "Fracture of femur", but is no "Unspecified fracture of left femur".
+                is_vague = [tabular[each].title.startswith("Unspecified") for each in (code, broadest)]
+                is_leftover = len(code) == 3 and is_vague == [False, True]
+                if all(other.startswith(broadest) for other in found) and not is_leftover:
                     sides[code][side] = broadest
     return dict(sides)
