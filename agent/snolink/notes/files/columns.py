@@ -1,13 +1,11 @@
 """Finds a CSV table's header, and which column holds what."""
 
-import csv
 from dataclasses import dataclass
 
 from snolink.notes.fields import field_names
-from snolink.notes.words import name_key
+from snolink.notes.files.header_lines import header_lines
 from snolink.settings.reading import ReadingSettings
 
-_TITLE_LINES = 30
 _HEAD_BYTES = 16384
 
 
@@ -26,14 +24,10 @@ class TableHeader:
 def find_header(head: bytes, settings: ReadingSettings, *, is_table: bool = False) -> TableHeader | None:
     """A line that names a text column and, unless the file is known to be a table, enough others to be no prose."""
     names = field_names(settings)
-    lines = head[:_HEAD_BYTES].removeprefix(b"\xef\xbb\xbf").splitlines()[:_TITLE_LINES]
+    lines = head[:_HEAD_BYTES].removeprefix(b"\xef\xbb\xbf").splitlines()
     found = []
-    for number, line in enumerate(lines, 1):
-        text = line.decode(errors="ignore")
-        for delimiter in (mark for mark in ",;\t|" if mark in text or (is_table and mark == ",")):
-            cells = [
-                name_key(cell) for cell in next(csv.reader([text], delimiter=delimiter, skipinitialspace=True), [])
-            ]
+    for number, text, delimiter, cells in header_lines(line.decode(errors="ignore") for line in lines):
+        if delimiter in text or is_table:
             columns = {field: [cells.index(name) for name in each if name in cells] for field, each in names.items()}
             if columns["text"] and (is_table or _is_no_prose(cells, columns, number)):
                 found.append(TableHeader(number, delimiter, f"{delimiter} " in text, cells, columns))

@@ -2,16 +2,13 @@
 
 import csv
 import io
-import itertools
 from collections.abc import Iterator
 from pathlib import Path
 
 from snolink.errors import SetupError
 from snolink.notes.content.characters import decode
+from snolink.notes.files.header_lines import cells_of, header_with
 from snolink.notes.refusal import Refusal
-from snolink.notes.words import name_key
-
-_TITLE_LINES = 30
 
 
 def read_user_table(path: Path, *names: str) -> Iterator[tuple[int, dict[str, str]]]:
@@ -24,32 +21,21 @@ def read_user_table(path: Path, *names: str) -> Iterator[tuple[int, dict[str, st
         raise SetupError(f"{path} is not text: save the table as CSV, or unpack it") from None
     number = 0
     try:
-        header, delimiter, places = _find_header(lines, names, path)
-        for number, cells in _rows(lines, header, delimiter):
+        if (header := header_with(names, lines)) is None:
+            raise SetupError(f"{path} has no header with the columns {', '.join(names[:-1])} and {names[-1]}")
+        places = dict(zip(names, header.places(names), strict=True))
+        for number, cells in _rows(lines, header.number, header.delimiter):
             if any(cell.strip() for cell in cells):
                 yield number, {name: " ".join(cells[at].split()) for name, at in places.items() if at < len(cells)}
     except csv.Error as error:
         raise SetupError(f"{path}, after line {number}: {error}") from None
 
 
-def _find_header(lines: list[str], names: tuple[str, ...], path: Path) -> tuple[int, str, dict[str, int]]:
-    """Its line, its delimiter, and the place of each name."""
-    for (number, line), delimiter in itertools.product(enumerate(lines[:_TITLE_LINES], 1), "\t,;|"):
-        keys = [name_key(cell) for cell in _cells(line, delimiter)]
-        if all(name_key(name) in keys for name in names):
-            return number, delimiter, {name: keys.index(name_key(name)) for name in names}
-    raise SetupError(f"{path} has no header with the columns {', '.join(names[:-1])} and {names[-1]}")
-
-
 def _rows(lines: list[str], header: int, delimiter: str) -> Iterator[tuple[int, list[str]]]:
     if delimiter == "\t":  # such files often leave a quotation mark unclosed, which must not swallow the next rows
         for number, line in enumerate(lines[header:], header + 1):
-            yield number, _cells(line, delimiter)
+            yield number, cells_of(line, delimiter)
     else:
         reader = csv.reader(lines[header:], delimiter=delimiter, skipinitialspace=True)
         for cells in reader:
             yield header + reader.line_num, cells
-
-
-def _cells(line: str, delimiter: str) -> list[str]:
-    return next(csv.reader([line], delimiter=delimiter, skipinitialspace=True), [])
