@@ -69,10 +69,16 @@ _PLURAL = re.compile(
     r"\b(?:(?:knee|hip|leg|arm|hand|wrist|ankle|shoulder|elbow|eye|ear|breast|lung|kidney|joint|limb|cataract|shin|heel|thigh|cramp|spasm)s|feet"
     r"|extremities|diffuse|generalized|multiple|throughout|widespread|(?:extremity|pedal|pitting|leg|ankle) edema)\b"
 )
-_MIDLINE = re.compile(r"central|midline|canal|bilateral|diffuse|generalized", re.I)
+_MIDLINE = re.compile(r"central|midline|canal|bilateral|diffuse|generalized|rheumatoid arth|osteoporosis", re.I)
+_OF_THE_WHOLE_BODY = re.compile(
+    r"\b(?:(?:knee|hip|leg|arm|hand|wrist|ankle|shoulder|elbow|eye|ear|breast)s|feet|extremities|generalized|elsewhere"
+    r"|history|hx|donor|spine|back|neck)\b",
+    re.I,
+)
 _LABEL = re.compile(r"[A-Za-z][\w/&' -]{0,35}:")
 _TITLE = re.compile(
     r"(?i)[\w -]{0,20}(?:procedure|operation|exam|study|diagnos[ie]s|specimen|chief complaint|cc)[\w ()]{0,15}:"
+    r"|(?:mri?|ct|x-?rays?|ultrasound|radiographs?) (?:of )?(?:the )?(?:left|right) "
 )
 
 
@@ -90,6 +96,27 @@ class DistantSides:
         sites = _sites_of(mention) | {place.name for place in named if place.name}
         if end - start > _LONGEST_SENTENCE or _MIDLINE.search(mention.text):
             return None
+        side = self._from_sentence_or_story(mention, sentence, words, sites)
+        return side or self._from_title(mention, sentence, words, sites)
+
+    def _from_title(self, mention: Mention, sentence: Sentence, words: range, sites: frozenset[str]) -> Side | None:
+        """What an operation or a scan of one limb finds is on that limb, unless its sentence places it elsewhere."""
+        title = self._title_sites
+        if not title or mention.assertion not in CURRENT or mention.section in _NOT_OF_TODAY:
+            return None
+        start, end = self._sentences.around(mention.start)
+        cues, named = self._sentence_at(start)
+        is_there = all(are_near(frozenset([site]), title) for site in sites | named)
+        may_lie_there = any(map(limb_of, sites)) or is_local(sentence, words)
+        if not (is_there and may_lie_there) or _OF_THE_WHOLE_BODY.search(f"{mention.display} {self._text[start:end]}"):
+            return None
+        side = self._from_note(title)
+        return side if all(cue.side == side for cue in cues) else None
+
+    def _from_sentence_or_story(
+        self, mention: Mention, sentence: Sentence, words: range, sites: frozenset[str]
+    ) -> Side | None:
+        start = self._sentences.around(mention.start)[0]
         has_a_place = is_local(sentence, words) or any(map(limb_of, sites))
         if cues := self._sentence_at(start)[0]:
             # Short sight is of both eyes, unless its own sentence says otherwise.

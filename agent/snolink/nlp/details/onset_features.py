@@ -156,6 +156,7 @@ def in_earlier_sentence(subject: Subject, cue: TimeCue, distance: int, *, has_ow
 def _of_both(subject: Subject, cue: TimeCue) -> set[str]:
     """Wherever the time stands."""
     around = cue.before(6) + cue.after(6)
+    is_recent = cue.when and cue.when.ago in ONLY_SEEN
     is_open = re.search("since|past|last|history|h/o", cue.wording) or re.match(BEFORE_VISIT, cue.after(6))
     return _named({
         "finding lasts": subject.lasts,
@@ -167,7 +168,8 @@ def _of_both(subject: Subject, cue: TimeCue) -> set[str]:
         "length of a treatment": cue.wording.endswith(" of ") and _TREATMENT.search(cue.after(2)),
         "not the first": NOT_THE_FIRST.search(subject.wording) or (subject.lasts and CHANGING.search(subject.wording)),
         "time of a change": _CHANGE.search(cue.before(3)),
-        "today or yesterday": cue.when and cue.when.ago in ONLY_SEEN,
+        "length up to today": cue.has_lasted and is_open and subject.is_current,
+        "today or yesterday": is_recent and not _ACCIDENT.search(subject.wording),
         "bare number": subject.is_current and re.fullmatch(r"[\d/]{1,5} ", cue.wording),
         "time of a beginning": _BEGINNING.search(around),
         "time of an accident": _ACCIDENT.search(cue.before(10) + cue.after(10)),

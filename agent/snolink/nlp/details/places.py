@@ -11,6 +11,7 @@ from snolink.nlp.details.values import BodySite
 from snolink.text.words import stem, stem_set
 
 _OTHER_SIDE_TOO = re.compile(r"(?:, )?(?:worse|greater|more(?: so)?) than (?:on )?(?:the )?(?:left|right) ")
+_ONE_SIDE_MORE = re.compile(r"(?:, )?(?:worse|greater|more) on the (?:left|right) than (?:on )?the (?:left|right) ")
 _NOWHERE = stem_set(
     """hypertension diabetes fever nausea vomiting fall fell accident anxiety depression obesity smoker anemia allergy
     sepsis cough dyspnea shortness syncope dizziness pregnancy hyperlipidemia asthma fatigue"""
@@ -23,7 +24,9 @@ _LOCAL = (PLACEABLE | LESIONS | stem_set(
     swell swollen injured broke fractured torn hurt numb weak dilated wart blister bite
     degenerative induration fluctuance laxity narrowing bulging red fibroadenoma thrombosis
     range rom edematous erythematous papule guarding wasting impingement radiculopathy dvt arthritic arthropathy
-    clumsy cramps opacification hydroureter"""
+    clumsy cramps opacification hydroureter callus clavus corn exostosis spurring loose deformity contracture contracted
+    stiffness prominence irregularity triggering thrombus clot scar scarring adhesion hypertrophic fibrocystic wasting
+    avulsion subluxation dislocation rupture bruised drainage throbbing"""
 )) - stem_set("anemia headache cough")  # fmt: skip
 """Findings that take their place from a neighbour: "left knee pain and swelling"."""
 _SYMPTOMS = word_set(
@@ -62,6 +65,8 @@ def places_of(sentence: Sentence, mention: range) -> list[BodySite]:
         return [body_site(place.name, "bilateral") for place in named if place.side]
     if any(place.side for place in named):
         return named
+    if _ONE_SIDE_MORE.match(sentence.text(stop, stop + 10)):
+        return [body_site(named[0].name if named else None, "bilateral")]
     if not is_local(sentence, mention):  # "unsteady on her feet" is no finding of the feet
         return []
     shared = [] if named or not _LOCAL & stems else _shared_in_list(sentence, mention)

@@ -69,6 +69,8 @@ def _prepositions_stop(sentence: Sentence, place: int, *, follows_a_place: bool)
         place = sentence.phrase_stop(start)
         if sentence.word(place) == "and" and place <= start + 2 and not places_in(sentence, start, place):
             place = sentence.phrase_stop(place + 1)  # "the first and second fingers"
+        if is_second and _ON_ONE_SIDE.match(sentence.text(place, place + 4)) and not sentence.mention_at(place - 1):
+            continue  # "of the quadriceps and hamstrings on the left"
         if place == start or sentence.mention_at(place) or (is_second and not _is_second_place(sentence, place)):
             return stop
         if places_in(sentence, start, place):

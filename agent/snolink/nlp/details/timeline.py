@@ -17,7 +17,7 @@ from snolink.text.sentences import Sentences
 
 WEIGHTS_FILE = Path(__file__).with_name("onset_weights.json")
 _WEIGHTS: dict[str, float] = json.loads(WEIGHTS_FILE.read_text(encoding="utf-8"))
-_LEAST_PROBABILITY = 0.65
+_LEAST_PROBABILITY = 0.6
 _FARTHEST = 3
 """In sentences."""
 
