@@ -7,6 +7,7 @@ from snolink_training.paper.data.corpus import Mention, document
 from snolink_training.paper.experiments import systems
 from snolink_training.paper.experiments.study import Plan, Study
 from snolink_training.paper.experiments.tables import report
+from snolink_training.paper.networks.flat import FlatDecoder
 from snolink_training.paper.networks.nearest import NearestNames, synonyms
 
 
@@ -26,14 +27,14 @@ def test_new_concepts_leave_out_the_gold_mentions_of_every_tested_concept(study)
 
 
 def test_the_report_has_a_row_for_each_system_and_a_second_run_trains_nothing(study, monkeypatch):
-    chosen = [system for system in systems.MAIN if system is not systems.SEQUENCE]  # slow, and tested by itself
+    chosen = systems.MAIN
     lines = list(report(study, chosen))
     rows = [line.strip("| ").split(" | ") for line in lines if line.count(" / ") == 8]
     assert [row[0] for row in rows] == [system.name for system in chosen]
     assert rows[0][2:4] == ["100.0 / 100.0 / 100.0", "100.0 / 50.0 / 66.7"]
     assert (study.folder / "figure4.png").read_bytes().startswith(b"\x89PNG")
     monkeypatch.setattr(systems, "fit_encoder", None)
-    monkeypatch.setattr(systems.Network, "sample", None)
+    monkeypatch.setattr(FlatDecoder, "loss", None)
     assert list(report(study, chosen)) == lines
 
 
@@ -47,3 +48,12 @@ def test_nearest_names_break_ties_by_frequency_and_split_composites(vocabulary):
     tested.append(mention("gastric hemorage", "600"))
     rankings = NearestNames(encoder.embed, vocabulary, gold, {"CHF": "congestive heart failure"}).link(tested)
     assert [ranking[0] for ranking in rankings] == [each.concepts for each in tested]
+
+
+def test_a_shared_name_goes_to_the_concept_that_the_document_names_or_the_reader_finds_alike(vocabulary):
+    names = NearestNames(NgramEncoder(4096, 32).embed, vocabulary, [], {})
+    for code, name in (("400", "adult onset diabetes"), ("500", "Wiskott-Aldrich syndrome")):
+        answer, text = vocabulary.concepts([code]), f"sugar trouble, or {name}"
+        mentions = document(text, [(((0, 13),), answer), (((18, len(text)),), answer)]).mentions
+        assert names.link(mentions)[0][0] == answer
+        assert names.link(mentions[:1], [{answer: 1.0}])[0][0] == answer

@@ -6,12 +6,13 @@ import pytest
 import torch
 
 from snolink.errors import SetupError
+from snolink.terminology.concepts import ROOT
 from snolink_training.paper.data.word_vectors import read_word_vectors
-from snolink_training.paper.networks import training
+from snolink_training.paper.networks import fitting, training
 from snolink_training.paper.networks.design import ConceptEncoding, Decoder, Design
 from snolink_training.paper.networks.fitting import fit_network, new_network
 from snolink_training.paper.networks.scoring import strict
-from snolink_training.paper.networks.training import Run, digest, read_checkpoint
+from snolink_training.paper.networks.training import Run, dev_scores, digest, read_checkpoint
 
 TINY = Design(units=32, buckets=2048)
 
@@ -29,27 +30,29 @@ def untrained(vocabulary, vector_file):
         {"concept_encoder": ConceptEncoding.SIAMESE},
         {"concept_encoder": ConceptEncoding.ROUTING},
         {"graph": True},
+        {"shortcuts": False},
     ],
-    ids=["flat", "sequence", "siamese", "routing", "graph"],
+    ids=["flat", "sequence", "siamese", "routing", "graph", "no shortcuts"],
 )
 def test_it_learns_to_link_spans_that_it_has_not_seen(untrained, examples, tmp_path, changes):
     network, held_out = untrained(**changes), [example.mention for example in examples if example.is_test]
     spans = [mention.text for mention in held_out]
-    assert strict(held_out, network.link(spans)).f1 < 0.3
+    before = strict(held_out, network.link(spans)).f1
     fit_network(network, [example for example in examples if not example.is_test], Run(tmp_path / "a.pt", 100, 0, ""))
-    assert strict(held_out, network.link(spans)).f1 > 0.6
+    assert strict(held_out, network.link(spans)).f1 > max(0.6, before + 0.3)
 
 
 def test_a_routing_vector_comes_from_the_children(untrained, vocabulary):
     concepts = untrained(concept_encoder=ConceptEncoding.ROUTING).concepts
-    before = concepts.matrix()
-    concepts.refresh()
-    changed = (concepts.matrix() != before).any(dim=1).nonzero().ravel().tolist()
+    before = concepts.refresh().clone()
+    torch.nn.init.eye_(concepts.route.weight)
+    changed = (concepts.refresh() != before).any(dim=1).nonzero().ravel().tolist()
     assert [vocabulary.codes[concept] for concept in changed[1:]] == ["100", "101", "200", "300"]
 
 
 def test_an_interrupted_run_ends_with_the_same_weights(untrained, examples, tmp_path, monkeypatch):
     monkeypatch.setattr(training, "_STEPS_BETWEEN_SAVES", 4)
+    monkeypatch.setattr(fitting, "_STEPS_BETWEEN_REFRESHES", 2)
     whole, cut, resumed = (untrained(concept_encoder=ConceptEncoding.ROUTING) for _ in range(3))
     fit_network(whole, examples, Run(tmp_path / "whole.pt", 10, 0, ""))
     run, calls, loss = Run(tmp_path / "cut.pt", 10, 0, ""), iter(range(6)), cut.loss
@@ -61,6 +64,22 @@ def test_an_interrupted_run_ends_with_the_same_weights(untrained, examples, tmp_
     torch.testing.assert_close(resumed.state_dict(), whole.state_dict(), rtol=0, atol=0)
     with pytest.raises(SetupError, match="other data or options"):
         fit_network(resumed, examples, replace(run, seed=1))
+
+
+def test_training_ends_when_the_dev_score_has_stopped_rising(tmp_path, monkeypatch):
+    monkeypatch.setattr(training, "_STEPS_BETWEEN_SAVES", 2)
+    model, run, scores = torch.nn.Linear(1, 1), Run(tmp_path / "a.pt", 20, 0, ""), iter([0.5, 0.4, 0.7, 0.7, 0.6, 0.9])
+    for _ in range(2):  # the second call finds the run finished
+        training.train(model, lambda *_: model.weight.sum(), run, 0.1, scores.__next__)
+        assert dev_scores(run) == {2: 0.5, 4: 0.4, 6: 0.7, 8: 0.7, 10: 0.6}
+
+
+def test_a_steps_rivals_are_the_other_turns_from_its_node(untrained, vocabulary):
+    network, ids = untrained(decoder=Decoder.SEQUENCE), vocabulary.ids
+    given, wanted = torch.tensor([ids["300"], ids["101"]]), torch.tensor([ids["301"], ROOT])
+    network.concepts.refresh()
+    steps, rivals = network._rivals(torch.randn(2, TINY.units), given, wanted, 100)
+    assert sorted(zip(steps.tolist(), rivals.tolist(), strict=True)) == [(0, ROOT), (0, ids["302"]), (1, ids["102"])]
 
 
 def test_a_newer_or_foreign_checkpoint_is_refused(tmp_path):

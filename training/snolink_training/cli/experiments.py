@@ -30,8 +30,10 @@ def experiments(
     encoder: Annotated[
         str, typer.Option(metavar="NAME", help="The Hugging Face model or folder among the options.")
     ] = "sentence-transformers/all-MiniLM-L6-v2",
-    steps: Annotated[int, typer.Option(min=1, help="Of the flat decoder. The others get a fixed share.")] = 800,
-    concepts: Annotated[int, typer.Option(min=1, help="How many concepts the synthetic data covers.")] = 4000,
+    steps: Annotated[int, typer.Option(min=1, help="Of the flat decoder. The others get a fixed share.")] = 3200,
+    concepts: Annotated[
+        int | None, typer.Option(min=1, help="How many concepts the synthetic data covers. Default: all.")
+    ] = None,
     dev: Annotated[bool, typer.Option("--dev", help="Score the dev split, and leave test alone.")] = False,
     seed: int = 0,
 ) -> None:

@@ -2,7 +2,7 @@
 
 import re
 from collections.abc import Iterable, Mapping, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from itertools import pairwise
 
 from snolink.text.definitions import find_definitions
@@ -26,6 +26,8 @@ class Mention:
     concepts: Answer
     """Empty for a mention that is not scored: CUI-less, or a normal finding."""
     pieces: Pieces = ()
+    context: str = field(default="", repr=False, compare=False)
+    """The text of its document."""
 
 
 @dataclass(frozen=True)
@@ -38,7 +40,10 @@ def document(text: str, labels: Iterable[tuple[Pieces, Answer]]) -> Document:
     ordered = sorted(labels, key=lambda label: label[0])
     defined = find_definitions(text) | _bracketed(text, [pieces[0] for pieces, _ in ordered])
     spans = (" ".join(text[start:end] for start, end in pieces) for pieces, _ in ordered)
-    mentions = (Mention(span, write_out(span, defined), c, p) for span, (p, c) in zip(spans, ordered, strict=True))
+    mentions = (
+        Mention(span, write_out(span, defined), concepts, pieces, text)
+        for span, (pieces, concepts) in zip(spans, ordered, strict=True)
+    )
     return Document(text, tuple(mentions))
 
 

@@ -20,6 +20,8 @@ class Hierarchy:
                 self.children[parent].append(concept)
             lineage = {concept}.union(*(self.lineages[parent] for parent in above))
             self.lineages.append(tuple(sorted(lineage - {ROOT})))
+        self.sizes = Counter(node for lineage in self.lineages for node in lineage)
+        """Of each concept but the root, how many concepts are it or lie under it."""
 
     def __len__(self) -> int:
         return len(self.parents)

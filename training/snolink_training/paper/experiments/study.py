@@ -15,7 +15,7 @@ from snolink_training.paper.sieve.synthetic import Example, as_stems, read_examp
 from snolink_training.progress import console
 from snolink_training.terminology.clinical_tables import read_abbreviations
 
-_SYNTHETIC_TESTED = 5000
+_SYNTHETIC_TESTED, _SYNTHETIC_WATCHED = 5000, 2000
 
 
 @dataclass(frozen=True)
@@ -24,7 +24,7 @@ class Plan:
     word_vectors: Path
     encoder: str
     steps: int
-    concepts: int
+    concepts: int | None
     on_dev: bool
     seed: int
 
@@ -59,10 +59,23 @@ class Study:
         return read_examples(path, self.vocabulary)
 
     @cached_property
+    def synthetic_train(self) -> list[Example]:
+        return [example for example in self.examples if not example.is_test]
+
+    @cached_property
+    def _held_out(self) -> list[Example]:
+        taught = set(self.synthetic_train)
+        return [example for example in self.examples if example not in taught]
+
+    @cached_property
     def synthetic_test(self) -> list[Mention]:
-        """An even sample of the held-out spans."""
-        held_out = [example.mention for example in self.examples if example.is_test]
-        return held_out[:: len(held_out) // _SYNTHETIC_TESTED + 1]
+        """An even sample of one half of the held-out spans. With `on_dev`, it is `synthetic_dev`."""
+        return self.synthetic_dev if self.plan.on_dev else _even_sample(self._held_out[::2], _SYNTHETIC_TESTED)
+
+    @cached_property
+    def synthetic_dev(self) -> list[Mention]:
+        """From the other half. Training watches these."""
+        return _even_sample(self._held_out[1::2], _SYNTHETIC_WATCHED)
 
     @cached_property
     def words(self) -> WordVectors:
@@ -75,3 +88,7 @@ class Study:
     def run(self, name: str, steps: float, *inputs: object) -> Run:
         count = max(round(steps), 1)
         return Run(self.path(name, ".pt", count, inputs), count, self.plan.seed, digest(inputs))
+
+
+def _even_sample(examples: list[Example], most: int) -> list[Mention]:
+    return [example.mention for example in examples[:: len(examples) // most + 1]]

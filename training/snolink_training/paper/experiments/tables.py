@@ -1,15 +1,16 @@
 """The experiments of section 4, as Markdown tables."""
 
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Iterable, Iterator, Mapping, Sequence
 from typing import NamedTuple
 
 from snolink_training.paper.experiments.figure import draw_embeddings
 from snolink_training.paper.experiments.study import Study
 from snolink_training.paper.experiments.systems import FLAT, SEQUENCE, SIEVE, System, first_network, sieve_linker
+from snolink_training.paper.experiments.traversals import TRAVERSALS, decoder_verdicts, with_one_concept
 from snolink_training.paper.networks import scoring
 from snolink_training.paper.networks.design import Design
 from snolink_training.paper.networks.scoring import Score
-from snolink_training.paper.networks.training import read_checkpoint, write_checkpoint
+from snolink_training.paper.networks.training import dev_scores, read_checkpoint, write_checkpoint
 from snolink_training.paper.sieve.rules import SIEVES
 from snolink_training.paper.sieve.synthetic import WindowLabeller, as_stems
 
@@ -29,6 +30,10 @@ class Result(NamedTuple):
     """The accuracy on gold mentions whose words no training mention has."""
     cpu_seconds: float
     peak_bytes: int
+    dev_scores: dict[int, float]
+    """Of a network: by step, its F1 on the synthetic dev spans."""
+    verdicts: list[tuple[bool, int, int]]
+    """Of a network: on its traversal for each gold mention of one concept."""
 
 
 def paper_table() -> Iterator[str]:
@@ -61,7 +66,10 @@ def report(study: Study, systems: Sequence[System]) -> Iterator[str]:
     header = ("System", "Gold accuracy", "Any gold id", "Unseen mentions", "CPU seconds", "Peak GB")
     yield from _table(header, (_details(name, result) for name, result in results.items()))
     yield from _table(("After sieve", "Accuracy", "Precision"), _sieve_rows(study))
-    network, _, _ = first_network(Design(), study, FLAT.name, FLAT.share * study.plan.steps)
+    curves = ((name, _curve(result.dev_scores)) for name, result in results.items() if result.dev_scores)
+    yield from _table(("System", "F1 on synthetic dev spans (step)"), curves)
+    _keep_traversals(study, results)
+    network, _, _ = first_network(Design(), study, FLAT.name, study.plan.steps)
     draw_embeddings(network, study.folder / "figure4.png")
     yield f"Figure 4: {study.folder / 'figure4.png'}\n"
 
@@ -76,12 +84,13 @@ def _remembered(study: Study, system: System) -> Result:
 
 def _measure(study: Study, system: System) -> Result:
     stages, tested = system.stages(study, system.name, system.share * study.plan.steps), study.tested
-    link, first = next(stages)
-    synthetic = scoring.strict(study.synthetic_test, link(study.synthetic_test))
-    link, second = next(stages)
-    new = link(tested)
-    link, third = next(stages)
-    gold, unseen, costs = link(tested), _unseen(study), (first, second, third)
+    first = next(stages)
+    synthetic = scoring.strict(study.synthetic_test, first.link(study.synthetic_test))
+    second = next(stages)
+    new = second.link(tested)
+    third = next(stages)
+    gold, unseen, costs = third.link(tested), _unseen(study), (first.cost, second.cost, third.cost)
+    verdicts = decoder_verdicts(third.network, with_one_concept(tested), study.graph) if third.network else []
     columns = (synthetic, *(scoring.strict(tested, r) for r in (gold, new)), scoring.relaxed(tested, new, study.graph))
     return Result(
         [(column.precision, column.recall) for column in columns],
@@ -89,7 +98,20 @@ def _measure(study: Study, system: System) -> Result:
         scoring.strict([tested[place] for place in unseen], [gold[place] for place in unseen]).recall,
         sum(cost.cpu_seconds for cost in costs),
         max(cost.peak_bytes for cost in costs),
+        dev_scores(first.run) if first.run else {},
+        [(verdict.is_right, verdict.depth, verdict.true_depth) for verdict in verdicts],
     )
+
+
+def _keep_traversals(study: Study, results: Mapping[str, Result]) -> None:
+    """So that any model repository can be set beside the two decoders, without training them again."""
+    mentions = [(m.written_out, study.vocabulary.codes[min(m.concepts)]) for m in with_one_concept(study.tested)]
+    verdicts = {name: result.verdicts for name, result in results.items() if name in (FLAT.name, SEQUENCE.name)}
+    write_checkpoint(study.folder / TRAVERSALS, {"mentions": mentions, "verdicts": verdicts})
+
+
+def _curve(scores: Mapping[int, float]) -> str:
+    return ", ".join(f"{100 * score:.1f} ({step})" for step, score in scores.items())
 
 
 def _unseen(study: Study) -> list[int]:

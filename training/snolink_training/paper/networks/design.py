@@ -26,6 +26,9 @@ class Design:
     concept_encoder: ConceptEncoding = ConceptEncoding.NGRAMS
     graph: bool = False
     """Train on every path to a concept and decode by beam search, in place of the tree."""
-    units: int = 256
-    buckets: int = 1 << 16
+    shortcuts: bool = True
+    """Not in the paper: a span's 4-grams also pass by its GRU, and each concept has a vector of its own too."""
+    units: int = 128
+    """The paper has 256, which makes a step three times as dear."""
+    buckets: int = 1 << 17
     """How many vectors the 4-grams are hashed into."""

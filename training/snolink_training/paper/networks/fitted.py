@@ -2,7 +2,7 @@
 
 from collections import defaultdict
 from collections.abc import Sequence
-from dataclasses import asdict
+from dataclasses import asdict, replace
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
@@ -17,13 +17,14 @@ from snolink_training.paper.networks.fitting import fit_network, new_network
 from snolink_training.paper.networks.nearest import NearestNames
 from snolink_training.paper.networks.network import Network
 from snolink_training.paper.networks.scoring import Score, strict
+from snolink_training.paper.networks.sequence import SequenceDecoder
 from snolink_training.paper.networks.training import Cost, Run, digest, read_checkpoint, write_checkpoint
 from snolink_training.paper.sieve.synthetic import Example, as_stems
 
 if TYPE_CHECKING:
     from snolink_training.components.encoder.pretrained import PretrainedEncoder
 
-_CHECKPOINT, _BLUEPRINT = "checkpoint.pt", "blueprint.pt"
+_CHECKPOINT, _FLAT_CHECKPOINT, _BLUEPRINT = "checkpoint.pt", "flat.pt", "blueprint.pt"
 
 
 def network_blueprint(design: Design, word_vectors: Path, vocabulary: Vocabulary) -> dict[str, Any]:
@@ -39,10 +40,16 @@ def encoder_blueprint(name: str, pooling: Pooling) -> dict[str, Any]:
 def fit_into(
     folder: Path, blueprint: dict[str, Any], vocabulary: Vocabulary, examples: Sequence[Example], steps: int, seed: int
 ) -> tuple["Network | PretrainedEncoder", Cost]:
-    """Goes on from the folder's checkpoint, if it has one."""
+    """Goes on from the folder's checkpoint, if it has one. A sequence decoder starts from a flat one."""
     model = _build(blueprint, vocabulary, seed)
     run = Run(folder / _CHECKPOINT, steps, seed, digest(blueprint, vocabulary, examples))
-    if isinstance(model, Network):
+    if isinstance(model, SequenceDecoder):
+        flat = new_network(replace(model.design, decoder=Decoder.FLAT), vocabulary, _words(blueprint), seed)
+        first = fit_network(flat, examples, replace(run, checkpoint=folder / _FLAT_CHECKPOINT))
+        model.start_from(flat)
+        cost = fit_network(model, examples, run)
+        cost = cost._replace(cpu_seconds=first.cpu_seconds + cost.cpu_seconds)
+    elif isinstance(model, Network):
         cost = fit_network(model, examples, run)
     else:
         from snolink_training.paper.networks.pretrained import fit_pretrained
@@ -83,5 +90,8 @@ def _build(blueprint: dict[str, Any], vocabulary: Vocabulary, seed: int) -> "Net
         return PretrainedEncoder(blueprint["encoder"], first_token=blueprint["pooling"] == Pooling.CLS)
     plain = blueprint["design"]
     kinds = {"decoder": Decoder(plain["decoder"]), "concept_encoder": ConceptEncoding(plain["concept_encoder"])}
-    words = WordVectors(blueprint["words"], blueprint["vectors"].numpy())
-    return new_network(Design(**plain | kinds), vocabulary, words, seed)
+    return new_network(Design(**{"shortcuts": False} | plain | kinds), vocabulary, _words(blueprint), seed)
+
+
+def _words(blueprint: dict[str, Any]) -> WordVectors:
+    return WordVectors(blueprint["words"], blueprint["vectors"].numpy())

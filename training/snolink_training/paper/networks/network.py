@@ -1,13 +1,12 @@
-"""What the two decoders share: the encoders, the hierarchy, and the sample of concepts that a step scores."""
+"""What the two decoders share: the encoders, the hierarchy, and the way from spans to answers."""
 
-import random
 from abc import ABC, abstractmethod
 from collections.abc import Sequence
+from typing import NamedTuple
 
 import torch
 from torch import Tensor, nn
 
-from snolink.terminology.concepts import ROOT
 from snolink_training.paper.data.hierarchy import Hierarchy, as_tree
 from snolink_training.paper.data.vocabulary import Vocabulary
 from snolink_training.paper.data.word_vectors import WordVectors
@@ -23,7 +22,13 @@ from snolink_training.paper.networks.encoders import (
 from snolink_training.paper.networks.scoring import Ranking
 from snolink_training.paper.sieve.synthetic import as_stems
 
-_AT_ONCE, _STRANGERS = 256, 64
+_AT_ONCE = 256
+
+
+class Decoded(NamedTuple):
+    ends: list[int]
+    """Of a span's best traversals, best first. None if the best one stays at the root."""
+    is_sure: bool
 
 
 class Network(nn.Module, ABC):
@@ -32,42 +37,36 @@ class Network(nn.Module, ABC):
         self.design = design
         self.hierarchy = Hierarchy(vocabulary.parents) if design.graph else as_tree(vocabulary)
         grams, names = GramBag(design.buckets, design.units), [as_stems(names[0]) for names in vocabulary.names]
-        self.spans = SpanEncoder(words, grams)
+        self.names = names
+        """The stems of each concept's preferred name."""
+        self.spans = SpanEncoder(words, grams, design.shortcuts)
         self.concepts: ConceptEncoder
         match design.concept_encoder:
             case ConceptEncoding.NGRAMS:
-                self.concepts = GramConcepts(names, grams)
+                self.concepts = GramConcepts(names, grams, design.shortcuts)
             case ConceptEncoding.ROUTING:
-                self.concepts = RoutedConcepts(names, grams, self.hierarchy)
+                self.concepts = RoutedConcepts(names, grams, design.shortcuts, self.hierarchy)
             case ConceptEncoding.SIAMESE:
-                self.concepts = SiameseConcepts(names, self.spans)
+                self.concepts = SiameseConcepts(names, self.spans, design.shortcuts)
 
     @property
     def device(self) -> torch.device:
         return self.spans.word_vectors.device
 
     @abstractmethod
-    def loss(self, phrases: Sequence[str], targets: Sequence[int], rng: random.Random) -> Tensor:
+    def loss(self, phrases: Sequence[str], targets: Sequence[int]) -> Tensor:
         """The sampled cross-entropy of a batch of phrases (stems joined by spaces) and their concepts."""
 
     @abstractmethod
-    def decode(self, phrases: Sequence[str], concept_vectors: Tensor) -> list[list[int]]:
-        """For each phrase, the ends of its best traversals, best first."""
+    def decode(self, phrases: Sequence[str], concept_vectors: Tensor) -> list[Decoded]: ...
 
     @torch.no_grad()
-    def link(self, spans: Sequence[str]) -> list[Ranking]:
-        self.concepts.refresh()
-        vectors, phrases = self.concepts.matrix(), list(dict.fromkeys(map(as_stems, spans)))
+    def read(self, spans: Sequence[str]) -> list[Decoded]:
+        vectors, phrases = self.concepts.refresh(), list(dict.fromkeys(map(as_stems, spans)))
         parts = (phrases[start : start + _AT_ONCE] for start in range(0, len(phrases), _AT_ONCE))
-        ends = dict(zip(phrases, (end for part in parts for end in self.decode(part, vectors)), strict=True))
-        return [[frozenset([concept]) for concept in ends[as_stems(span)]] for span in spans]
+        decoded = dict(zip(phrases, (each for part in parts for each in self.decode(part, vectors)), strict=True))
+        return [decoded[as_stems(span)] for span in spans]
 
-    def sample(self, targets: Sequence[int], rng: random.Random) -> dict[int, int]:
-        """Concept -> column. The batch's own traversals, the turns that they could have taken, and some strangers."""
-        graph = self.hierarchy
-        sampled = {node for target in targets for node in graph.lineages[target]}
-        for target in targets:
-            for parent in (target, graph.parents[target][0]):
-                sampled.update(rng.sample(graph.children[parent], min(len(graph.children[parent]), 1)))
-        sampled.update(rng.choices(range(ROOT + 1, len(graph)), k=_STRANGERS))
-        return {concept: column for column, concept in enumerate(sorted(sampled))}
+    def link(self, spans: Sequence[str]) -> list[Ranking]:
+        """Gives no answer where the decoder is unsure."""
+        return [[frozenset([end]) for end in ends] if is_sure else [] for ends, is_sure in self.read(spans)]

@@ -31,6 +31,8 @@ class ServedSpanEncoder(nn.Module):
         upper, _ = trained.upper(lower)
         is_last = (words > 0).sum(dim=0).clamp_min(1) == torch.arange(1, MOST_WORDS + 1).unsqueeze(1)
         embeddings: Tensor = trained.projection((torch.cat([lower, upper], dim=2) * is_last.unsqueeze(2)).sum(dim=0))
+        if trained.shortcut:
+            return embeddings + means.sum(dim=0) / (words > 0).sum(dim=0).clamp_min(1).unsqueeze(1).float().sqrt()
         return embeddings
 
 
@@ -48,11 +50,10 @@ class ServedFlatScorer(nn.Module):
 
     def __init__(self, network: FlatDecoder, names: Names) -> None:
         super().__init__()
-        network.concepts.refresh()
         strongest = {names.concepts[row]: row for row in sorted(range(len(names)), key=lambda row: -names.kinds[row])}
         strongest.pop(ROOT, None)
         edges = [(parent, child) for child, above in enumerate(network.hierarchy.parents) for parent in above]
-        self.register_buffer("vectors", network.concepts.matrix().T.contiguous())
+        self.register_buffer("vectors", network.concepts.refresh().T.contiguous())
         self.register_buffer("parents", torch.tensor([parent for parent, _ in edges]))
         self.register_buffer("children_of_them", torch.tensor([child for _, child in edges]))
         self.register_buffer("named", torch.tensor(list(strongest)))

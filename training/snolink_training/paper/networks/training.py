@@ -20,7 +20,9 @@ from snolink_training.paper.data.storage import replacing
 from snolink_training.progress import console, steps, warm_then_decay
 
 FORMAT_VERSION = 1
-_STEPS_BETWEEN_SAVES = 200
+_STEPS_BETWEEN_SAVES = 400
+_PATIENCE = 2
+"""Training ends when so many dev scores in a row are no better than an earlier one."""
 _ROW_RATE = 160
 """How many times the learning rate the sparse tables get."""
 
@@ -90,16 +92,31 @@ def resumable(run: Run) -> dict[str, Any] | None:
     return saved
 
 
-def train(model: nn.Module, loss_at: Callable[[int, random.Random], Tensor], run: Run, rate: float) -> Cost:
-    """Each step draws from a generator of its own, so an interrupted run ends with the same weights."""
+def dev_scores(run: Run) -> dict[int, float]:
+    """By step, those of a run so far."""
+    return dict(read_checkpoint(run.checkpoint)["dev_scores"])
+
+
+def train(
+    model: nn.Module,
+    loss_at: Callable[[int, random.Random], Tensor],
+    run: Run,
+    rate: float,
+    dev_score: Callable[[], float] | None = None,
+) -> Cost:
+    """Each step draws from a generator of its own, so an interrupted run ends with the same weights.
+
+    `dev_score` is asked at each checkpoint, and ends the run early once it has stopped rising.
+    """
     model.to(best_device())
     tables = [module.weight for module in model.modules() if isinstance(module, nn.Embedding) and module.sparse]
     dense = [weight for weight in model.parameters() if not any(weight is table for table in tables)]
     optimizer = torch.optim.Adam(dense, rate, betas=(0.9, 0.98), fused=True)
     squares, done, cost = [table.new_zeros(len(table)) for table in tables], 0, Cost()
+    scores: dict[int, float] = {}
     if saved := resumable(run):
         model.load_state_dict(saved["model"])
-        done, cost = saved["step"], Cost(*saved["cost"])
+        done, cost, scores = saved["step"], Cost(*saved["cost"]), saved.get("dev_scores", {})
         if done < run.steps:
             optimizer.load_state_dict(saved["optimizer"])
             squares = [each.to(best_device()) for each in saved["squares"]]
@@ -115,12 +132,24 @@ def train(model: nn.Module, loss_at: Callable[[int, random.Random], Tensor], run
         optimizer.step()
         _update_rows(tables, squares, _ROW_RATE * now)
         if (is_last := step + 1 == run.steps) or (step + 1) % _STEPS_BETWEEN_SAVES == 0:
-            cost, began = cost.since(began), time.process_time()
-            progress = {"identity": run.identity, "step": step + 1, "cost": tuple(cost), "model": model.state_dict()}
+            cost = cost.since(began)
+            if dev_score:
+                scores[step + 1] = dev_score()
+                console.print(f"{run.checkpoint.stem}: dev F1 {100 * scores[step + 1]:.1f} at step {step + 1}")
+                is_last = is_last or _has_stopped_rising(list(scores.values()))
+            progress = {"identity": run.identity, "step": run.steps if is_last else step + 1, "cost": tuple(cost)}
+            progress |= {"dev_scores": scores, "model": model.state_dict()}
             rest = {} if is_last else {"optimizer": optimizer.state_dict(), "squares": squares}
             write_checkpoint(run.checkpoint, progress | rest)
+            if is_last:
+                break
+            began = time.process_time()
     model.eval()
     return cost
+
+
+def _has_stopped_rising(scores: Sequence[float]) -> bool:
+    return len(scores) > _PATIENCE and max(scores[-_PATIENCE:]) <= max(scores[:-_PATIENCE])
 
 
 @torch.no_grad()
