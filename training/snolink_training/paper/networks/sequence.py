@@ -18,7 +18,8 @@ from snolink_training.paper.networks.design import Design
 from snolink_training.paper.networks.network import Decoded, Network
 from snolink_training.paper.networks.scoring import MOST_ANSWERS
 
-_NEGLIGIBLE, _ANSWERED = 1e-3, 0.0
+_NEGLIGIBLE, _ANSWERED = 1e-3, 0.5
+"""Probabilities of a traversal: below the first it is dropped, and above the second it is an answer."""
 _RIVALS = 12
 """For each span of a batch."""
 
