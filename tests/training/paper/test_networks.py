@@ -8,8 +8,9 @@ import torch
 from snolink.errors import SetupError
 from snolink.terminology.concepts import ROOT
 from snolink_training.paper.data.word_vectors import read_word_vectors
-from snolink_training.paper.networks import fitting, training
+from snolink_training.paper.networks import fitting, flat, training
 from snolink_training.paper.networks.design import ConceptEncoding, Decoder, Design
+from snolink_training.paper.networks.fitted import fit_into, load_fitted, network_blueprint
 from snolink_training.paper.networks.fitting import fit_network, new_network
 from snolink_training.paper.networks.scoring import strict
 from snolink_training.paper.networks.training import Run, dev_scores, digest, read_checkpoint
@@ -80,6 +81,21 @@ def test_a_steps_rivals_are_the_other_turns_from_its_node(untrained, vocabulary)
     network.concepts.refresh()
     steps, rivals = network._rivals(torch.randn(2, TINY.units), given, wanted, 100)
     assert sorted(zip(steps.tolist(), rivals.tolist(), strict=True)) == [(0, ROOT), (0, ids["302"]), (1, ids["102"])]
+
+
+def test_a_folder_fitted_before_the_shortcuts_opens_without_them(vocabulary, vector_file, examples, tmp_path):
+    blueprint = network_blueprint(replace(TINY, shortcuts=False), vector_file, vocabulary)
+    del blueprint["design"]["shortcuts"]
+    fit_into(tmp_path, blueprint, vocabulary, examples, 1, 0)
+    assert load_fitted(tmp_path, vocabulary).design == replace(TINY, shortcuts=False)
+
+
+def test_a_traversal_that_ends_on_a_broad_concept_is_an_answer_only_for_its_name(untrained, vocabulary, monkeypatch):
+    monkeypatch.setattr(flat, "_BROAD", 2)
+    network = untrained()
+    for code, name, answers_any_span in (("300", "neoplasm", False), ("301", "breast cancer", True)):
+        monkeypatch.setattr(flat, "greedy", lambda *_, code=code: [vocabulary.ids[code]])
+        assert [bool(ranking) for ranking in network.link([name, "weak knee"])] == [True, answers_any_span]
 
 
 def test_a_newer_or_foreign_checkpoint_is_refused(tmp_path):

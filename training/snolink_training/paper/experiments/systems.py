@@ -161,6 +161,6 @@ _SHORT = {
 }
 """The first is the control of the others."""
 OPTIONS = (
-    *(System(name, partial(_network, design), 0.25) for name, design in _SHORT.items()),
+    *(System(name, partial(_network, design), 0.1875) for name, design in _SHORT.items()),
     System("Hugging Face encoder", _pretrained, 0.0125),
 )

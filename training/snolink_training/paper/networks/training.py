@@ -141,7 +141,7 @@ def train(
             progress |= {"dev_scores": scores, "model": model.state_dict()}
             rest = {} if is_last else {"optimizer": optimizer.state_dict(), "squares": squares}
             write_checkpoint(run.checkpoint, progress | rest)
-            if is_last:
+            if is_last and step + 1 < run.steps:
                 break
             began = time.process_time()
     model.eval()
