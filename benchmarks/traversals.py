@@ -1,7 +1,8 @@
 """How true a traversal is when its leaf is wrong: python benchmarks/traversals.py WORK PLOT [MODEL_REPO]
 
 WORK is the folder of a finished `snolink-train experiments`. Nothing is trained: the decoders' verdicts on the exam
-lines are read from it, and only the model repository is asked. The mentions are those whose concept it has.
+lines are read from it, and only the model repository is asked. The mentions are those whose HPO term refers to one
+of its SNOMED CT codes.
 """
 
 import sys
@@ -19,7 +20,7 @@ from snolink_training.terminology.open_sources import read_clinical_terms
 def main(work: Path, plot: Path, model_repo: Path | None = None) -> None:
     kept, terms = read_checkpoint(work / "exam-line" / TRAVERSALS), read_clinical_terms(DATA)
     engine = embedded_engine(model_repo or bundled_path())
-    codes = [[code for code in (term, *terms[term].snomed) if code in engine.concepts] for _, term in kept["mentions"]]
+    codes = [[code for code in terms[term].snomed if code in engine.concepts] for _, term in kept["mentions"]]
     shared = [place for place, own in enumerate(codes) if own]
     systems = {name: [Verdict(*verdicts[place]) for place in shared] for name, verdicts in kept["verdicts"].items()}
     phrases = [kept["mentions"][place][0] for place in shared]

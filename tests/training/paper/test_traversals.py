@@ -6,6 +6,7 @@ from snolink.inference.repository import bundled_path
 from snolink_training.builds.finishing import embedded_engine
 from snolink_training.paper.data.corpus import Mention
 from snolink_training.paper.data.hierarchy import Hierarchy
+from snolink_training.paper.data.vocabulary import Vocabulary
 from snolink_training.paper.data.word_vectors import read_word_vectors
 from snolink_training.paper.experiments.traversals import (
     Verdict,
@@ -36,6 +37,13 @@ def test_a_node_is_true_if_any_path_leads_from_it_to_the_gold_concept(vocabulary
     network.decode = lambda *_: [Decoded([vocabulary.ids[end]] if end else [], is_sure=False)]
     mention = Mention("pain", "pain", vocabulary.concepts([gold]))
     assert decoder_verdicts(network, [mention], Hierarchy(vocabulary.parents)) == [verdict]
+
+
+def test_a_node_above_every_concept_counts_no_more_than_the_root(vector_file):
+    vocabulary = Vocabulary(list("rabc"), [["root"], ["any"], ["pain"], ["rash"]], [[], [0], [1], [1]], {})
+    network = new_network(Design(units=8, buckets=64), vocabulary, read_word_vectors(vector_file, ()), 0)
+    network.decode = lambda *_: [Decoded([2], is_sure=True)]
+    assert decoder_verdicts(network, [Mention("rash", "rash", frozenset([3]))], network.hierarchy) == [(False, 1, 0)]
 
 
 def test_the_agent_is_judged_in_its_own_hierarchy():

@@ -4,7 +4,6 @@ from pathlib import Path
 
 import torch
 from matplotlib.figure import Figure
-from matplotlib.transforms import offset_copy
 
 from snolink_training.paper.data.storage import replacing
 from snolink_training.paper.networks.network import Network
@@ -27,18 +26,9 @@ def draw_embeddings(network: Network, path: Path) -> None:
     figure = Figure(figsize=(7.5, 5), layout="constrained")
     axes = figure.add_subplot(title="Span embeddings of the flat decoder")
     axes.set(xlabel=f"First component ({shares[0]:.0%} of variance)", ylabel=f"Second component ({shares[1]:.0%})")
-    axes.margins(0.25, 0.15)
     for number, (group, places) in enumerate(zip(_GROUPS, points.split([len(g) for g in _GROUPS]), strict=True)):
-        colour, anchor = f"C{number}", (float(places[:, 0].max()), float(places[:, 1].mean()))
-        axes.scatter(places[:, 0].tolist(), places[:, 1].tolist(), color=colour, s=18)
-        # Spans of one concept lie too close to be labelled in place.
-        for line, member in enumerate(places[:, 1].argsort().tolist()):
-            offset, thread = (
-                (12, 11 * line - 18),
-                {"arrowstyle": "-", "color": colour, "alpha": 0.3, "relpos": (0, 0.5)},
-            )
-            frame = offset_copy(axes.transData, figure, *offset, units="points")
-            point = tuple(places[member].tolist())
-            axes.annotate(group[member], point, anchor, textcoords=frame, color=colour, size=8, arrowprops=thread)
+        for phrase, (x, y), marker in zip(group, places.tolist(), "os^D", strict=True):
+            axes.scatter(x, y, color=f"C{number}", marker=marker, alpha=0.8, label=phrase)
+    figure.legend(loc="outside right center", fontsize=9, frameon=False)
     with replacing(path) as file:
         figure.savefig(file, dpi=90, format="png")

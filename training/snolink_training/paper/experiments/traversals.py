@@ -47,7 +47,9 @@ def decoder_verdicts(network: Network, mentions: Sequence[Mention], graph: Hiera
     """The best traversal is judged even where the decoder is too unsure of it to answer."""
     verdicts = []
     for mention, (ends, _) in zip(mentions, network.read([m.written_out for m in mentions]), strict=True):
-        traversal = network.hierarchy.lineages[ends[0]] if ends else ()
+        lineage = network.hierarchy.lineages[ends[0]] if ends else ()
+        # All of HPO lies under "Phenotypic abnormality", which so says no more than the root.
+        traversal = [node for node in lineage if graph.sizes[node] < len(graph) - 1]
         verdicts.append(judge_traversal(traversal, mention.concepts, graph.lineages[min(mention.concepts)]))
     return verdicts
 

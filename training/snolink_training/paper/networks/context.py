@@ -11,11 +11,11 @@ from snolink.nlp.reading.windows import CandidateSpan, Nature, Outline
 from snolink.text.sections import find_sections
 from snolink_training.components.reader.served import read_reader
 from snolink_training.paper.data.corpus import Answer, Mention
-from snolink_training.paper.data.site import Site
+from snolink_training.paper.data.site import SiteModel
 
 
 class ReaderContext:
-    def __init__(self, site: Site) -> None:
+    def __init__(self, site: SiteModel) -> None:
         reader = read_reader(site.repository)
         self._network, self._cutter, self._lists = reader.network, reader.cutter(), site.terminology.word_lists
         self._network.head = torch.nn.Identity()  # type: ignore[assignment]
