@@ -29,9 +29,9 @@ def with_onsets(
 ) -> list[Mention]:
     """`subjects` has each mention that may have an onset, by its index. Some have one from the words beside them."""
     onsets = {
-        index: (onset, subject.sentence)
+        index: (beside, subject.sentence)
         for index, subject in subjects.items()
-        if (onset := mentions[index].details.onset)
+        if (beside := mentions[index].details.onset)
     }
     for index, found in _distant_onsets(Timeline(text, sentences), mentions, subjects):
         assert found.cue.when

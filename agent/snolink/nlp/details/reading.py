@@ -41,7 +41,8 @@ def with_details(
 ) -> list[Mention]:
     """`mentions` are in the note's order. `lasts` says of a code whether it is chronic."""
     distant = DistantSides(text, sentences) if MAY_NAME_A_SIDE.search(text) else None
-    detailed, subjects = [], {}
+    detailed: list[Mention] = []
+    subjects: dict[int, Subject] = {}
     for (start, end), group in groupby(mentions, lambda mention: sentence_bounds(sentences, mention.start)):
         pulse()
         own = list(group)
