@@ -27,14 +27,19 @@ def coded(notes: Iterable[LabelledNote], assembly: Assembly) -> list[LabelledNot
     def recoded(label: Label) -> Label:
         if not label.name:
             return replace(label, codes=own(label.codes))
-        code, is_above = settled.get(label.name.lower(), ("", None))
+        given, is_above = settled.get(label.name.lower(), ([], None))
         if is_above is False:
-            return replace(label, codes=own([code]))
+            return replace(label, codes=own(given))
         if (concept := assembly.concept_named(label.name)) is not None and codes[concept] not in VAGUE_CODES:
             return replace(label, codes=(codes[concept],))
-        return replace(label, above=own([code])) if is_above else label
+        return replace(label, above=own(given)) if is_above else label
 
     return [replace(note, labels=tuple(map(recoded, note.labels))) for note in notes]
+
+
+def corrected_only(notes: Iterable[LabelledNote]) -> list[LabelledNote]:
+    """Without the labels that only accept a model's code, which would teach the next model to be as broad."""
+    return [replace(note, labels=tuple(label for label in note.labels if not label.is_broad)) for note in notes]
 
 
 def labelled_phrases(notes: Iterable[LabelledNote], assembly: Assembly) -> Phrases:

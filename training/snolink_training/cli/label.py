@@ -22,7 +22,7 @@ from snolink_training.labelling.worksheet import MarkedSpan, apply_corrections, 
 
 @with_settings
 def label(
-    sheet: Annotated[Path, typer.Argument(metavar="SHEET", help="The worksheet, such as round4.txt.")],
+    sheet: Annotated[Path, typer.Argument(metavar="SHEET", help="The worksheet, such as round6.txt.")],
     linking: LinkingSettings,
     triton: TritonSettings,
     note: Annotated[list[str] | None, typer.Option(metavar="ID", help="Write SHEET with these open notes.")] = None,

@@ -92,10 +92,10 @@ def read_homes() -> dict[str, str]:
     return {row["term"]: row["code"] for row in _rows(DATA / "homes.tsv")}
 
 
-def read_concept_names() -> dict[str, tuple[str, bool]]:
-    """For the written notes' concept names that no terminology lists: a code, and whether it is only an ancestor."""
+def read_concept_names() -> dict[str, tuple[list[str], bool]]:
+    """For the written notes' concept names that no terminology lists: codes, and whether they are only ancestors."""
     rows = _rows(DATA / "concept_names.tsv")
-    return {row["name"].lower(): (row["code"], row["relation"] != "same") for row in rows}
+    return {row["name"].lower(): (_listed(row["code"]), row["relation"] != "same") for row in rows}
 
 
 def read_abbreviations() -> Abbreviations:

@@ -64,7 +64,7 @@ def open_entries(data: Path) -> Entries:
 def _add_uncoded_findings(entries: Entries) -> None:
     """A finding that no source lists would be taken for a look-alike. As a name of "Problem" it is never published."""
     listed = {_key(name) for entry in entries.values() for name, _ in entry.names}
-    uncoded = (name for name, (code, _) in read_concept_names().items() if not code and _key(name) not in listed)
+    uncoded = (name for name, (codes, _) in read_concept_names().items() if not codes and _key(name) not in listed)
     if PROBLEM_CODE in entries:
         entries[PROBLEM_CODE].names += [(name, Kind.PREFERRED) for name in uncoded]
 
