@@ -207,6 +207,8 @@ def test_a_paraphrase_gives_the_concept_or_a_true_ancestor(bundled):
         ("CT of the chest and abdominal pain improved.", "chest pain"),
         ("She had surgery on her back and neck pain began later.", "back pain"),
         ("Seen by Dr. Parkinson today.", "Parkinson's disease"),
+        ("Ms. Parkinson is a 60-year-old woman with a cough.", "Parkinson's disease"),
+        ("SEEN BY DR. PARKINSON TODAY.", "Parkinson's disease"),
         ("Patient is a dancer.", "cancer"),
         ("Has scoliosis.", "acquired scoliosis"),
     ],

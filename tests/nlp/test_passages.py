@@ -41,3 +41,9 @@ def test_past_the_limit_the_last_mention_of_each_kind_is_kept(bundled, monkeypat
     text = "She denies fever. " * 50 + "She has gout."
     [mentions] = bundled.link([text])
     assert [m.start for m in mentions] == [11, 29, 47, 65, 83, text.rindex("fever"), text.rindex("gout")]
+
+
+def test_an_addendum_takes_a_diagnosis_back_from_a_later_passage(bundled, short_passages):
+    text = "ADDENDUM:\n" + "We spoke by telephone. " * 200 + "She does not have diabetes."
+    [[denied]] = bundled.link([text])
+    assert (denied.text, denied.course) == ("diabetes", "ruled-out")

@@ -2,7 +2,7 @@
 
 from collections import defaultdict
 from collections.abc import Sequence
-from functools import cache
+from functools import cache, lru_cache
 from typing import NamedTuple
 
 from snolink.terminology.concepts import Concepts
@@ -123,15 +123,24 @@ def sites_named(stems: Sequence[str]) -> set[str]:
 
 def sites_implied(stems: Sequence[str]) -> set[str]:
     """Those named, and those that a longer word begins with: the kidney in "nephropathy"."""
-    prefixed = {site for prefix, site in _SITE_BY_PREFIX.items() for word in stems if word.startswith(prefix)}
-    return sites_named(stems) | prefixed
+    return sites_named(stems).union(*map(_sites_by_prefix, stems))
+
+
+@lru_cache(maxsize=20_000)
+def _sites_by_prefix(word: str) -> frozenset[str]:
+    return frozenset(site for prefix, site in _SITE_BY_PREFIX.items() if word.startswith(prefix))
+
+
+@lru_cache(maxsize=20_000)
+def _sites_in_display(display: str) -> frozenset[str]:
+    return frozenset(sites_named(content_words(display)))
 
 
 def sites_of_concept(concepts: Concepts, concept: int) -> set[str]:
     """Those that its display names or, failing that, those of its nearest ancestors that name any."""
     level = {concept}
     while level:
-        sites = {site for each in level for site in sites_named(content_words(concepts.displays[each]))}
+        sites = {site for each in level for site in _sites_in_display(concepts.displays[each])}
         if sites:
             return sites
         level = {parent for each in level for parent in concepts.parents[each]}

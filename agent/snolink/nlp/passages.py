@@ -3,6 +3,7 @@
 from collections.abc import Iterable, Iterator
 from typing import NamedTuple
 
+from snolink.nlp.reading.explanation import ADDENDUM
 from snolink.text.sections import Sections, find_sections
 from snolink.text.sentences import Sentences
 from snolink.text.word_lists import WordLists
@@ -33,9 +34,12 @@ def cut_passages(texts: Iterable[str], lists: WordLists) -> Iterator[Passage]:
             yield Passage(note, text, sections, range(len(text)), 0)
             continue
         sentences = Sentences(text, sections.starts, lists)
+        addendum = ADDENDUM.search(text)
         for start in range(0, len(text), LONGEST_PASSAGE):
             first, stop = max(start - _MARGIN, 0), start + LONGEST_PASSAGE + _MARGIN
             opening = _opening(text, sentences, first)
+            if addendum and addendum.start() < first:  # a denial under it takes a diagnosis back
+                opening = f"{addendum[0]}\n\n{opening}"
             offset = first - len(opening)
             own = range(start - offset, start + LONGEST_PASSAGE - offset)
             yield Passage(note, opening + text[first:stop], sections.between(offset, stop), own, offset)

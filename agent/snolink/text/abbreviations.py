@@ -132,5 +132,5 @@ def _write_out(sense: Sense, probability: float, short: str, start: int, target:
         # The capitals stay, so that the tagger can tell "the DMD gene" from a disease that is spelt out.
         for word in tokenize(meaning.upper() if short.isupper() else meaning).words:
             if probability < 1:
-                target.doubts[len(target.words)] = probability
+                target.sense_probabilities[len(target.words)] = probability
             target.append(word, start + first, start + last)

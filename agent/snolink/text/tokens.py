@@ -4,6 +4,8 @@ import re
 from bisect import bisect_left, bisect_right
 from dataclasses import dataclass, field
 
+from snolink.text.lines import has_blank_line
+
 LINE, PARAGRAPH = "\n", "\n\n"
 
 WORD = r"[^\W_]+(?:[\u0300-\u036f]+[^\W_]*)*(?:['’][sS]\b)?"
@@ -26,7 +28,7 @@ class Tokens:
     words: list[str]
     starts: list[int]
     ends: list[int]
-    doubts: dict[int, float] = field(default_factory=dict)
+    sense_probabilities: dict[int, float] = field(default_factory=dict)
     """For a word that came from an ambiguous abbreviation, the probability of that reading."""
 
     def within(self, start: int, end: int) -> tuple[int, int]:
@@ -35,7 +37,7 @@ class Tokens:
 
     def sureness(self, first: int, stop: int) -> float:
         """The probability that the abbreviations among these words were read rightly."""
-        return min((self.doubts.get(index, 1.0) for index in range(first, stop)), default=1.0)
+        return min((self.sense_probabilities.get(index, 1.0) for index in range(first, stop)), default=1.0)
 
     def append(self, word: str, start: int, end: int) -> None:
         self.words.append(word)
@@ -48,22 +50,22 @@ def tokenize(text: str, *, whole_numbers: bool = False) -> Tokens:
 
     With `whole_numbers`, a date or a decimal is one token, and "x2d" is three.
     """
-    matches = list((_TOKEN_WITH_NUMBERS if whole_numbers else _TOKEN).finditer(text))
-    words = [_spelling(match[0]) for match in matches]
     tokens, line_start = Tokens([], [], []), 0
-    for index, (word, match) in enumerate(zip(words, matches, strict=True)):
-        if not (word == LINE and _is_wrap(words, index, width=match.start() - line_start)):
-            tokens.append(word, match.start(), match.end())
-        if word in (LINE, PARAGRAPH):
-            line_start = match.end()
+    matches = list((_TOKEN_WITH_NUMBERS if whole_numbers else _TOKEN).finditer(text))
+    words = [match[0] for match in matches]
+    for index, match in enumerate(matches):
+        word, (start, end) = words[index], match.span()
+        if word[0] in "\r\n":
+            word, width, line_start = _line_break(word), start - line_start, end
+            if word == LINE and _is_wrap(words, index, width):
+                continue
+        tokens.append(word, start, end)
     return tokens
 
 
-def _spelling(token: str) -> str:
+def _line_break(token: str) -> str:
     """One line break becomes `LINE`, and several become `PARAGRAPH`, whichever system wrote them."""
-    if token[0] not in "\r\n":
-        return token
-    return PARAGRAPH if max(token.count("\n"), token.count("\r")) > 1 else LINE
+    return PARAGRAPH if has_blank_line(token) else LINE
 
 
 def _is_wrap(words: list[str], index: int, width: int) -> bool:

@@ -63,6 +63,8 @@ def tag_the_names(_, tokens):
         ("Pain which radiates to his neck.", "Pain"),
         ("28 yo G2P1 at 37 4/7 for a check.", "Pregnant"),
         ("Primigravida at 31 weeks' gestation.", "Pregnant"),
+        ("This G1 P0 in her first pregnancy at 38 weeks is well.", "Pregnant"),
+        ("G2 P1 whose first pregnancy was induced at 38 weeks.", ""),
         ("A girl born at 34 weeks' gestation.", ""),
         ("G2 P2, seen at 6 weeks postpartum.", ""),
         ("G3 P2 with a loss at 9 weeks.", ""),

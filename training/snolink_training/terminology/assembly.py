@@ -42,6 +42,11 @@ class Assembly:
     concepts_by_id: dict[str, int]
     """From any id that means a concept."""
 
+    @classmethod
+    def of(cls, terminology: Terminology) -> "Assembly":
+        """From a built repository, which knows each concept by its own code alone."""
+        return cls(terminology, [], {code: concept for concept, code in enumerate(terminology.concepts.codes)})
+
     def concept_named(self, name: str) -> int | None:
         names = self.terminology.names
         return next((names.concepts[row] for row in names.matching(bag_key(content_words(name)))), None)
@@ -155,7 +160,7 @@ def _usable_names(entry: Entry, abbreviations: Abbreviations) -> Iterator[tuple[
         sure = abbreviations.senses.keys() & name.split()
         if any(len(abbreviations.senses[short]) == 1 for short in sure) and " " in name:
             tokens = abbreviations.expand(name)
-            words = words if tokens.doubts else stems_of(tokens.words)
+            words = words if tokens.sense_probabilities else stems_of(tokens.words)
         if words and (key := bag_key(words)) not in seen:
             seen.add(key)
             yield words, kind

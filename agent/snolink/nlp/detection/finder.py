@@ -21,7 +21,9 @@ from snolink.text.words import Stems, stem
 _PADDING = [GAP] * REACH
 _OF_A_PATTERN = 0.99
 """Stands in for the probabilities of the tagger, which never saw such a span."""
-_TITLES = frozenset(["Dr", "Mr", "Mrs", "Miss", "Prof", "Professor", "Doctor"])
+_TITLES = frozenset(["Dr", "Mr", "Mrs", "Ms", "Mx", "Miss", "Prof", "Professor", "Doctor"])
+_TITLES_IN_CAPITALS = frozenset(["DR", "MRS", "MISS", "DOCTOR"])
+"""MR and MS are findings too."""
 
 
 class Span(NamedTuple):
@@ -109,4 +111,5 @@ def _span(tokens: Tokens, phrase: Phrase, inside: float, whole: float) -> Span:
 def _is_surname(words: Sequence[str], first: int, stop: int) -> bool:
     """Dr. Parkinson is no diagnosis."""
     before = words[first - 2] if words[first - 1] == "." else words[first - 1]
-    return stop - first == 1 and before in _TITLES and words[first].istitle()
+    titles = _TITLES_IN_CAPITALS if words[first].isupper() else _TITLES
+    return stop - first == 1 and before in titles and words[first][0].isupper()

@@ -41,7 +41,8 @@ _OF_A_MOTHER = re.compile(r"\b(?:g ?\d+ ?(?:, )?p ?\d+|\w*gravida|\w+iparous|iup
 _OF_A_WOMAN = re.compile(r"\b(?:woman|lady|year - old|yo)\b")
 _OF_ANOTHER_TIME = re.compile(
     r"\b(?:born|birth|baby|infant|newborn|neonate|mother|boy|girl|postpartum|miscarri\w+|abortion|loss|lost|ended"
-    r"|terminat\w+|stillb\w+|previous|prior|last|first|delivered)\b"
+    r"|terminat\w+|stillb\w+|previous|prior|last|delivered)\b"
+    r"|\bfirst (?!pregnancy)|(?<!in her )\bfirst pregnancy"
 )
 _NOT_OF_GESTATION = frozenset(["postpartum", "post", "postoperative", "after", "old"])
 
