@@ -65,6 +65,11 @@ def adapt_repository(source: Repository, notes: Split, out: Path, seed: int) -> 
         retrain_reader(folder, notes.teaching, seed)
         seal(folder, description)
         _recalibrate(folder, notes)
+        # The calibration needed notes that the reader had not seen. Now it may learn from those too.
+        seal(folder, description)
+        retrain_reader(folder, notes.fitting + notes.teaching[::2], seed)
+        seal(folder, description)
+        _record_precisions(folder, notes.judging)
         fingerprint = seal(folder, description)
         after = score_chart(folder, notes.judging)
         if after.merit < before.merit:
@@ -102,6 +107,11 @@ def _recalibrate(repository: Path, notes: Split) -> None:
     with closing(embedded_engine(repository)) as engine:
         record = {**engine.calibration.record, **track_record(engine, notes.teaching)}
         engine.calibration = replace(engine.calibration, record=record)
-        engine.calibration = fit_calibration(engine, notes.fitting, ridge=_RIDGE)
-        calibration = replace(engine.calibration, precisions=measure_precisions(engine, notes.judging))
+        calibration = fit_calibration(engine, notes.fitting, ridge=_RIDGE)
+    write_table(repository, "calibration.json", asdict(calibration))
+
+
+def _record_precisions(repository: Path, unseen: Sequence[LabelledNote]) -> None:
+    with closing(embedded_engine(repository)) as engine:
+        calibration = replace(engine.calibration, precisions=measure_precisions(engine, unseen))
     write_table(repository, "calibration.json", asdict(calibration))
