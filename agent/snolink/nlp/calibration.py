@@ -12,12 +12,13 @@ from snolink.nlp.anatomy import PLACEABLE
 from snolink.nlp.detection.finder import Span
 from snolink.nlp.linking.features import FEATURES
 from snolink.nlp.linking.traversal import Traversal
+from snolink.nlp.reading.context import Context
 
 Evidence = dict[str, float]
 
 _SUREST = 0.9995
-# The ranker's features that tell how well the best name matches, with their values for a site's own alias.
-_OF_MATCH = {
+# The ranker's features that tell how well the best name matches. A site's own alias has no name, and gets these values.
+_PERFECT_MATCH = {
     "exact": 1.0,
     "by_alias": 1.0,
     "commonness": 1.0,
@@ -27,6 +28,13 @@ _OF_MATCH = {
     "words_added": 0.0,
     "phrase_length": 0.0,
     "narrows": 0.0,
+    "any_exact": 1.0,
+    "exact_but_qualifiers": 1.0,
+    "exact_loose": 0.0,
+    "has_head": 1.0,
+    "respelt": 0.0,
+    "is_fallback": 0.0,
+    "shares_no_word": 0.0,
 }
 
 
@@ -54,13 +62,15 @@ class Calibration:
     record: Mapping[str, Sequence[int]] = field(default_factory=dict)
     """How often a phrase's best concept was right, and wrong, in the training notes: "ectopic" has several senses."""
 
-    def features(self, span: Span, traversal: Traversal, code: str, reader: float, is_repeated: bool) -> Evidence:
-        """`code` is that of the best candidate, and `reader` the reader's probability that this is a finding."""
+    def features(self, span: Span, traversal: Traversal, code: str, context: Context, is_repeated: bool) -> Evidence:
+        """`code` is that of the best candidate."""
         right, wrong = self.record.get(record_key(span.stems, code), (0, 0))
-        match = dict(zip(FEATURES, traversal.match, strict=True)) if traversal.match else _OF_MATCH
-        return {name: match[name] for name in _OF_MATCH} | {
+        match = dict(zip(FEATURES, traversal.match, strict=True)) if traversal.match else _PERFECT_MATCH
+        return {name: match[name] for name in _PERFECT_MATCH} | {
             "bias": 1.0,
-            "reader": logit(reader),
+            "reader": logit(context.finding),
+            "glossed": context.concept is not None,
+            "gloss": 0.0 if context.concept is None else logit(context.concept),
             "tagger": logit(span.inside),
             "boundaries": logit(span.whole),
             "abbreviation": math.log(span.sense),

@@ -14,6 +14,7 @@ from snolink.nlp.calibration import Calibration, Evidence
 from snolink.nlp.details.reading import with_details
 from snolink.nlp.detection.finder import Span, SpanFinder
 from snolink.nlp.detection.phrases import stems_of
+from snolink.nlp.gloss import gloss_of
 from snolink.nlp.linking.resolver import Resolver
 from snolink.nlp.linking.traversal import Traversal, traverse
 from snolink.nlp.mention import Mention, MentionList, Step
@@ -85,7 +86,7 @@ class Engine:
             raise SetupError(f"a phrase has more than {LONGEST_PHRASE} characters: use `link` for whole notes")
         spans = [self.span_of(phrase) for phrase in phrases]
         return [
-            self._mention(phrase, self._analysis(span, traversal, Context(), is_repeated=False), is_finding=1.0)
+            self._mention(phrase, self.analysis(span, traversal, Context(), is_repeated=False), is_finding=1.0)
             for phrase, span, traversal in zip(phrases, spans, self.traversals(spans), strict=True)
         ]
 
@@ -100,21 +101,18 @@ class Engine:
         """Every span of every text in order, with the number of its text. May raise `Outage`."""
         for passages in in_batches(cut_passages(texts, self.terminology.word_lists)):
             pulse()
-            spans = self._spans(passages)
-            every_span = [span for found in spans for span in found]
-            by_span = dict(zip(every_span, self.traversals(every_span), strict=True))
-            traversals = [[by_span[span] for span in found] for found in spans]
+            linked = self._linked_spans(passages)
             to_read = [
-                ToRead(passage.text, passage.sections, list(map(self.candidate, found, paths)))
-                for passage, found, paths in zip(passages, spans, traversals, strict=True)
+                ToRead(passage.text, passage.sections, [self.candidate(span, traversal) for span, traversal in found])
+                for passage, found in zip(passages, linked, strict=True)
             ]
             contexts = self.reader.read(to_read, self.calibration.temperature)
-            for passage, found, paths, read in zip(passages, spans, traversals, contexts, strict=True):
-                counts = Counter(traversal.best for traversal in paths)
-                for span, traversal, context in zip(found, paths, read, strict=True):
+            for passage, found, read in zip(passages, linked, contexts, strict=True):
+                counts = Counter(traversal.best for _, traversal in found)
+                for (span, traversal), context in zip(found, read, strict=True):
                     if span.start in passage.own:
                         span, context = _in_note(passage, texts[passage.note], span, context)
-                        yield passage.note, self._analysis(span, traversal, context, counts[traversal.best] > 1)
+                        yield passage.note, self.analysis(span, traversal, context, counts[traversal.best] > 1)
 
     def sections(self, text: str) -> Sections:
         return find_sections(text, self.terminology.word_lists)
@@ -141,7 +139,8 @@ class Engine:
         """The span as the reader is told of it."""
         code = self.concepts.codes[traversal.best]
         nature = Nature.DISORDER if self.concepts.is_disorder(code) else Nature.SIGN
-        return CandidateSpan(span.start, span.end, Nature.LASTING if self.concepts.lasts(code) else nature)
+        nature = Nature.LASTING if self.concepts.lasts(code) else nature
+        return CandidateSpan(span.start, span.end, nature, gloss_of(span, traversal, self.concepts))
 
     def is_finding(self, analysis: Analysis) -> float:
         """A site that lists a phrase has said that it is one."""
@@ -161,14 +160,19 @@ class Engine:
     def _is_chronic_disease(self, code: str) -> bool:
         return self.concepts.lasts(code) and self.concepts.is_disorder(code)
 
-    def _spans(self, passages: Sequence[Passage]) -> list[list[Span]]:
+    def _linked_spans(self, passages: Sequence[Passage]) -> list[list[tuple[Span, Traversal]]]:
+        """For each passage. The models are asked once for them all."""
         texts = [passage.text for passage in passages]
         spans = self.finder.find(texts, [passage.sections for passage in passages])
-        return list(map(self._aliases.apply, texts, spans)) if self._aliases else spans
+        if self._aliases:
+            spans = list(map(self._aliases.apply, texts, spans))
+        every_span = [span for found in spans for span in found]
+        traversals = dict(zip(every_span, self.traversals(every_span), strict=True))
+        return [[(span, traversals[span]) for span in found] for found in spans]
 
-    def _analysis(self, span: Span, traversal: Traversal, context: Context, is_repeated: bool) -> Analysis:
+    def analysis(self, span: Span, traversal: Traversal, context: Context, is_repeated: bool) -> Analysis:
         code = self.concepts.codes[traversal.best]
-        features = self.calibration.features(span, traversal, code, context.finding, is_repeated)
+        features = self.calibration.features(span, traversal, code, context, is_repeated)
         return Analysis(span, traversal, context, features)
 
     def _mention(self, text: str, analysis: Analysis, is_finding: float) -> Mention:

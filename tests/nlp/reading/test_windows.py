@@ -17,10 +17,10 @@ def tokenizer():
 
 @pytest.fixture(scope="module")
 def cut(tokenizer):
-    cutter = WindowCutter(open_repository().json(READER_TABLE), tokenizer)
+    cutter = WindowCutter(open_repository().json(READER_TABLE) | {"reads_glosses": True}, tokenizer)
 
-    def cut(text, spans):
-        candidates = [CandidateSpan(start, end, Nature.SIGN) for start, end in spans]
+    def cut(text, spans, gloss=""):
+        candidates = [CandidateSpan(start, end, Nature.SIGN, gloss) for start, end in spans]
         return list(cutter.cut(Outline(text, find_sections(text), LISTS, cutter.cues), candidates))
 
     return cut
@@ -61,6 +61,19 @@ def test_a_note_cannot_spell_the_encoders_own_marks(cut, tokenizer):
     assert tokenizer.token_to_id("[SEP]") not in window.rows[:-1, Column.PIECE]
 
 
+def test_a_gloss_follows_its_candidate_even_where_two_end_together(cut, tokenizer):
+    [window] = cut("Hip and knee pain. No PE", [(0, 17), (8, 17), (22, 24)], gloss="heart attack")
+    read = window.rows[:, Column.PIECE].tolist()
+    assert tokenizer.decode(read) == "hip and knee pain heart attack heart attack. no pe heart attack"
+    assert [tokenizer.decode(read[place]) for place in window.places.values()] == [
+        "hip and knee pain",
+        "knee pain",
+        "pe",
+    ]
+    assert [tokenizer.decode(read[place]) for place in window.glosses.values()] == ["heart attack"] * 3
+    assert len({place.start for place in window.glosses.values()}) == 3
+
+
 WORDS = ["no", "mother", "FH:", "pain", "İ", "😷", "\ud800", "\0", "☒", "x" * 150, "a-" * 90, *" \n\r.,:?("]
 
 
@@ -68,8 +81,10 @@ WORDS = ["no", "mother", "FH:", "pain", "İ", "😷", "\ud800", "\0", "☒", "x"
 @given(st.lists(st.sampled_from(WORDS), min_size=1).map("".join), st.data())
 def test_any_span_of_any_text_has_a_place_in_one_window(cut, text, data):
     starts = sorted(data.draw(st.lists(st.integers(0, len(text) - 1), max_size=8)))
-    windows = cut(text, [(start, min(len(text), start + data.draw(st.integers(1, 300)))) for start in starts])
+    spans = [(start, min(len(text), start + data.draw(st.integers(1, 300)))) for start in starts]
+    windows = cut(text, spans, gloss=data.draw(st.sampled_from(["", "gout", "very " * 20])))
     assert [number for window in windows for number in window.places] == list(range(len(starts)))
     for window in windows:
         assert len(window.rows) <= WIDTH and window.rows[:, 1:].max() < TAG_VALUES
         assert all(window.rows[place, Column.CANDIDATE].all() for place in window.places.values())
+        assert all(window.rows[place, Column.CANDIDATE].all() for place in window.glosses.values())

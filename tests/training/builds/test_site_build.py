@@ -87,7 +87,7 @@ def folder(tmp_path_factory):
 @pytest.fixture(scope="module")
 def labelled(bundled, written):
     terminology = bundled.terminology
-    assembly = Assembly(terminology, [], {code: index for index, code in enumerate(terminology.concepts.codes)})
+    assembly = Assembly.of(terminology)
     notes = coded_for_all([note for note in written if note.is_held_out], assembly, [])
     common = {row.code for row in read_aliases() if row.commonness == 3}
     counts = {note: sum(not common.isdisjoint(label.codes) for label in note.labels) for note in notes}

@@ -12,14 +12,16 @@ from snolink.errors import SetupError
 from snolink.inference.repository import open_repository
 from snolink.nlp.reading.context import Assertion
 from snolink.nlp.reading.reader import READER_TOKENIZER
+from snolink.nlp.reading.windows import Column
 from snolink_training.builds.carried import copy_files
 from snolink_training.builds.finishing import embedded_engine
-from snolink_training.components.reader import fitting
-from snolink_training.components.reader.examples import Answer, answer_for, reader_examples
+from snolink_training.components.reader import examples, fitting, model
+from snolink_training.components.reader.examples import reader_examples
 from snolink_training.components.reader.fitting import Schedule, fit_reader
 from snolink_training.components.reader.pretrained import load_pretrained
 from snolink_training.components.reader.served import read_reader, write_reader
 from snolink_training.corpora.labelled import Label, LabelledNote
+from snolink_training.corpora.verdicts import Answer, answer_for
 from snolink_training.export.sealing import seal
 
 FRAMES = {"She has": Assertion.PRESENT, "She denies": Assertion.ABSENT, "Her aunt has": Assertion.FAMILY}
@@ -38,12 +40,12 @@ ENCODERS = {
 }
 
 
-def new_reader(folder, kind="bert"):
+def new_reader(folder, kind="bert", layers=1):
     tokenizer = Tokenizer.from_file(str(open_repository().table(READER_TOKENIZER)))
     torch.manual_seed(0)
     ENCODERS[kind](tokenizer.get_vocab_size()).save_pretrained(folder)
     PreTrainedTokenizerFast(tokenizer_object=tokenizer, mask_token="[MASK]").save_pretrained(folder)
-    return load_pretrained(str(folder), 1, [note.text for note in NOTES])
+    return load_pretrained(str(folder), layers, [note.text for note in NOTES])
 
 
 @pytest.mark.parametrize("kind", ENCODERS)
@@ -78,6 +80,26 @@ def test_a_stopped_run_ends_as_an_unbroken_one_would(bundled, tmp_path, monkeypa
     fit_reader(resumed, corpora, schedule, tmp_path / "checkpoint.pt")
     assert not resumed.network.head.weight.equal(broken.network.head.weight)
     assert resumed.network.head.weight.equal(whole.network.head.weight)
+
+
+def test_a_last_layer_that_rewrites_only_what_is_judged_gives_the_scores_of_the_whole_encoder(tmp_path, monkeypatch):
+    network = new_reader(tmp_path, layers=2).network.eval()
+    rows = torch.randint(1, 9, (2, 12, len(Column)), generator=torch.Generator().manual_seed(0))
+    rows[0, 2:9, Column.CANDIDATE], rows[1, 1:, Column.CANDIDATE], rows[1, 8:] = 0, 0, 0
+    is_judged, focused = rows[:, :, Column.CANDIDATE] > 0, network(rows)
+    monkeypatch.setattr(model, "has_bert_layers", lambda _: False)
+    whole = network(rows)
+    torch.testing.assert_close(focused[is_judged], whole[is_judged])
+    assert not torch.allclose(focused[~is_judged], whole[~is_judged])
+
+
+def test_a_gloss_is_true_where_the_label_is_its_concept_or_a_kind_of_it(bundled, tmp_path, monkeypatch):
+    monkeypatch.setattr(examples, "_UNLISTED_SHARE", 0)
+    infarction, nstemi, gout = "22298006", "401314000", "90560007"
+    notes = [LabelledNote(code, "Had an MI.", (Label(7, 9, (code,)),)) for code in (infarction, nstemi, gout)]
+    notes.append(LabelledNote("no finding", "Had an MI.", ()))
+    taught = reader_examples(notes, bundled, new_reader(tmp_path).cutter())
+    assert [is_true for example in taught for _, is_true in example.glosses] == [True, True, False, False]
 
 
 def test_what_nobody_judged_teaches_nothing():

@@ -61,7 +61,7 @@ def coded_for_all(
     notes: Sequence[LabelledNote], assembly: Assembly, others: Iterable[Terminology]
 ) -> list[LabelledNote]:
     """A label keeps each terminology's code for it, so that a concept which a build has lost counts against it."""
-    assemblies = [assembly] + [Assembly(t, [], {code: i for i, code in enumerate(t.concepts.codes)}) for t in others]
+    assemblies = [assembly, *map(Assembly.of, others)]
 
     def joined(versions: tuple[Label, ...]) -> Label:
         codes = (code for label in versions for code in label.codes if code.isdigit())

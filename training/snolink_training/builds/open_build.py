@@ -35,6 +35,7 @@ from snolink_training.terminology.open_sources import describe_sources, read_gps
 from snolink_training.terminology.searching import searched_only
 
 _SILVER_SHARE = 0.15
+"""Of the tagger's batches, if no open note had labels."""
 _DECOY_TAGS = ("procedure", "substance", "medicinal product", "physical object", "regime/therapy", "body structure")
 
 
@@ -64,7 +65,7 @@ def build_open(data: Path, out: Path, recipe: Recipe, work: Path) -> str:
     write_terminology(terminology, out / TABLES)
     write_icd10(open_map(data, assembly), out / TABLES)
 
-    named = written + dictated + abstracts + patients
+    named = written + dictated + abstracts + patients + examples.corrected_only(audited)
     synonyms = examples.synonyms(assembly, examples.labelled_phrases(_kept(named), assembly), read_teaching_names(data))
     encoder = resumable(work, "encoder", NgramEncoder(), (synonyms, recipe.encoder_steps, recipe.seed), fit_encoder)
     description = export_ngram_linker(encoder, assembly, out)
@@ -84,12 +85,12 @@ def build_open(data: Path, out: Path, recipe: Recipe, work: Path) -> str:
     write_reader(reader, out)
     seal(out, description)
 
-    corpora = [(_kept(written), 0.45), (_kept(dictated), 0.25), (_kept(audited), 0.3), (_kept(abstracts), 0.2)]
+    corpora = [(_kept(written), 0.3), (_kept(dictated), 0.45), (_kept(audited), 0.35), (_kept(abstracts), 0.1)]
     lessons = tagger_lessons(data, assembly, corpora)
     if recipe.bootstrap:
         unlabelled = sorted(open_notes.keys() - {note.id for note in audited})
         silver = list(silver_labels(embedded_engine(out), map(open_notes.__getitem__, unlabelled)))
-        lessons = replace(lessons, corpora=[*lessons.corpora, (silver, _SILVER_SHARE)])
+        lessons = replace(lessons, corpora=[*lessons.corpora, (silver, _SILVER_SHARE * len(silver) / len(open_notes))])
     train_tagger(lessons, recipe.tagger_steps)
 
     # Many names in the dictated notes have no code, so only an audit tells which of the model's codes are false there.

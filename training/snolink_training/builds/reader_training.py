@@ -6,6 +6,7 @@ from random import Random
 
 from snolink.nlp.engine import Engine
 from snolink.nlp.reading.context import Assertion
+from snolink_training.builds.examples import coded
 from snolink_training.builds.recipe import Recipe
 from snolink_training.components.reader.examples import reader_examples
 from snolink_training.components.reader.fitting import PIECES_IN_A_BATCH, Schedule, fit_reader
@@ -15,9 +16,10 @@ from snolink_training.components.reader.variation import in_capitals, with_other
 from snolink_training.corpora.labelled import LabelledNote
 from snolink_training.corpora.splits import split_open_notes
 from snolink_training.corpora.written import read_dictated_notes, read_sentences, read_written_notes
+from snolink_training.terminology.assembly import Assembly
 
 # How often a window of each corpus is drawn. What people wrote, and what looks like dictation, count most.
-_AUDITED, _DICTATED, _WRITTEN, _MADE_UP = 1.3, 1.6, 0.8, 0.6
+_AUDITED, _CASE_REPORTS, _DICTATED, _WRITTEN, _MADE_UP = 1.8, 0.7, 1.5, 0.7, 0.8
 _USES_OF_A_FRAME = 16
 _SITE_PASSES, _SITE_RATE, _MOST_SITE_STEPS = 4, 1e-4, 300
 
@@ -34,9 +36,10 @@ def train_reader(
     reader: TrainableReader, engine: Engine, audited: Sequence[LabelledNote], recipe: Recipe, work: Path
 ) -> None:
     """`engine` proposes the candidates. Its tagger should not know the notes, or it would make too few mistakes."""
-    written, dictated = (split_open_notes(notes).teaching for notes in (read_written_notes(), read_dictated_notes()))
+    written, dictated = _teaching(read_written_notes(), engine), _teaching(read_dictated_notes(), engine)
     corpora = [
-        (audited, _AUDITED),
+        ([note for note in audited if not note.id.startswith("case:")], _AUDITED),
+        ([note for note in audited if note.id.startswith("case:")], _CASE_REPORTS),
         (dictated, _DICTATED),
         (written, _WRITTEN),
         (_made_up(written, recipe.seed), _MADE_UP),
@@ -57,14 +60,16 @@ def tune_reader(reader: TrainableReader, engine: Engine, notes: Sequence[Labelle
     own = list(reader_examples(notes, engine, cutter))
     if not own:
         return False
-    rehearsed = (
-        split_open_notes(read_dictated_notes()).teaching[::2] + split_open_notes(read_written_notes()).teaching[::4]
-    )
+    rehearsed = _teaching(read_dictated_notes()[::6] + read_written_notes()[::4], engine)
     others = list(reader_examples(rehearsed, engine, cutter))
     pieces = 2 * _SITE_PASSES * sum(len(example.rows) for example in own)
     schedule = Schedule(min(pieces // PIECES_IN_A_BATCH + 1, _MOST_SITE_STEPS), _SITE_RATE, seed)
     fit_reader(reader, [(own, 1 / len(own)), (others, 1 / len(others))], schedule)
     return True
+
+
+def _teaching(notes: Sequence[LabelledNote], engine: Engine) -> list[LabelledNote]:
+    return coded(split_open_notes(notes).teaching, Assembly.of(engine.terminology))
 
 
 def _made_up(written: Sequence[LabelledNote], seed: int) -> list[LabelledNote]:

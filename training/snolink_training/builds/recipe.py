@@ -8,7 +8,7 @@ from urllib.parse import quote
 class Recipe:
     seed: int = 0
     encoder_steps: int = 2000
-    tagger_steps: int = 4000
+    tagger_steps: int = 5000
     bootstrap: bool = True
     """Train the tagger on raw notes as well, which a first linker labels."""
     reader_encoder: str = "sentence-transformers/all-MiniLM-L6-v2"

@@ -10,13 +10,19 @@ from snolink.nlp.back_off import back_off
 from snolink.nlp.calibration import Calibration, Evidence, logit, record_key
 from snolink.nlp.engine import Analysis, Engine
 from snolink.nlp.reading.context import CHARTED, CURRENT, Assertion
+from snolink.nlp.reading.reader import ToRead
 from snolink.terminology.concepts import Concepts
-from snolink_training.components.reader.examples import Answer, answer_for
+from snolink_training.components.unlisted import link_unlisted
 from snolink_training.corpora.labelled import Label, LabelledNote
+from snolink_training.corpora.verdicts import Answer, answer_for, is_true_of
 from snolink_training.evaluation.matching import touching
 
 _ANCESTOR_WEIGHT, _UNLISTED_WEIGHT = 0.3, 0.7
-_OF_FINDING = ("bias", "reader", "tagger", "short", "exact", "was_right")
+_UNLISTED_SHARE = 1 / 3
+_OF_FINDING = (
+    *("bias", "reader", "gloss", "glossed", "tagger", "boundaries", "short", "bare", "repeated"),
+    *("exact", "similarity", "words_missed", "commonness", "was_right", "was_wrong"),
+)
 _TEMPERATURES = [tenths / 10 for tenths in range(7, 26)]
 _THRESHOLDS = [percent / 100 for percent in (*range(30, 90, 5), *range(90, 100))]
 _FEWEST_FOR_PRECISION = 50
@@ -58,7 +64,7 @@ def fit_calibration(
         ({name: outcome.analysis.features[name] for name in _OF_FINDING}, outcome.answer.is_finding, 1.0)
         for outcome in outcomes
     ]
-    groups = ((outcomes, 0.0, 1.0), (supporting, 1.0, 1.0), (_unlisted(engine, supporting[::3]), 1.0, _UNLISTED_WEIGHT))
+    groups = ((outcomes, 0.0, 1.0), (supporting, 1.0, 1.0), (_unlisted(engine, support), 1.0, _UNLISTED_WEIGHT))
     steps = [
         (features | {"support": is_support}, is_true, share * weight)
         for group, is_support, share in groups
@@ -96,7 +102,7 @@ def is_true_on_chart(engine: Engine, outcome: Outcome, threshold: float) -> bool
     is_active = published.status_is_sure and analysis.context.assertion is Assertion.PRESENT
     if not answer.is_finding or (answer.assertion and answer.assertion not in (CURRENT if is_active else CHARTED)):
         return False
-    return _is_true(published.step.code, outcome.labels, engine.concepts)
+    return is_true_of(published.step.code, outcome.labels, engine.concepts)
 
 
 def track_record(engine: Engine, notes: Sequence[LabelledNote]) -> dict[str, tuple[int, int]]:
@@ -110,22 +116,10 @@ def track_record(engine: Engine, notes: Sequence[LabelledNote]) -> dict[str, tup
                 # Where the span says more than its label ("without complication"), a narrower concept may be right.
                 labels = touching(note.labels, span.start, span.end)
                 labels = [replace(label, is_broad=label.is_broad or span.end > label.end) for label in labels]
-                verdict = _is_true(concepts.codes[coded[-1]], labels, concepts)
+                verdict = is_true_of(concepts.codes[coded[-1]], labels, concepts)
                 counts[record_key(span.stems, concepts.codes[traversal.best]), verdict] += 1
     keys = sorted({key for key, verdict in counts if verdict is not None})
     return {key: (counts[key, True], counts[key, False]) for key in keys}
-
-
-def _is_true(code: str, labels: Sequence[Label], concepts: Concepts) -> bool | None:
-    """Whether the labelled finding is this concept or a kind of it. None if the labels cannot tell."""
-    right = [own for label in labels for own in label.codes or label.above or ()]
-    if any(concepts.is_a(own, code) for own in right):
-        return True
-    if any(label.false_code and concepts.is_a(code, label.false_code) for label in labels):
-        return False
-    if any(label.is_broad and concepts.is_a(code, own) for label in labels for own in label.codes):
-        return None
-    return False if any(label.codes or label.above is not None for label in labels) else None
 
 
 def _telling_steps(outcome: Outcome, concepts: Concepts) -> Iterator[Row]:
@@ -135,25 +129,25 @@ def _telling_steps(outcome: Outcome, concepts: Concepts) -> Iterator[Row]:
         node, mass = traversal.nodes[place], traversal.masses[place]
         if not concepts.publishable[node]:
             continue
-        is_true = _is_true(concepts.codes[node], outcome.labels, concepts)
+        is_true = is_true_of(concepts.codes[node], outcome.labels, concepts)
         if is_true is not None and (mass_below is None or mass > mass_below + 0.1):
             weight = 1.0 if mass_below is None else _ANCESTOR_WEIGHT
             yield outcome.analysis.features | {"mass": logit(mass)}, is_true, weight
         mass_below = mass
 
 
-def _unlisted(engine: Engine, outcomes: Sequence[Outcome]) -> list[Outcome]:
-    """The same spans, linked as if the terminology lacked their own concepts."""
-    concepts, unlisted = engine.concepts, []
-    for outcome in outcomes:
-        span, _, context, features = outcome.analysis
-        own = frozenset(concepts.index(code) for label in outcome.labels for code in label.codes if code in concepts)
-        if own and (found := engine.resolver.candidates([span.stems], [own]))[0].concepts:
-            [traversal] = engine.resolver.rank(found)
-            code = concepts.codes[traversal.best]
-            features = engine.calibration.features(span, traversal, code, context.finding, bool(features["repeated"]))
-            unlisted.append(replace(outcome, analysis=Analysis(span, traversal, context, features)))
-    return unlisted
+def _unlisted(engine: Engine, notes: Sequence[LabelledNote]) -> Iterator[Outcome]:
+    """Some of the notes' spans, linked and read as if the terminology lacked their own concepts."""
+    for note in notes:
+        sections = engine.sections(note.text)
+        [spans] = engine.finder.find([note.text], [sections])
+        unlisted = link_unlisted(note, spans, _UNLISTED_SHARE, engine)
+        traversals = [unlisted.get(number, own) for number, own in enumerate(engine.traversals(spans))]
+        [contexts] = engine.reader.read([ToRead(note.text, sections, list(map(engine.candidate, spans, traversals)))])
+        for number, traversal in unlisted.items():
+            span = spans[number]
+            analysis = engine.analysis(span, traversal, contexts[number], is_repeated=False)
+            yield Outcome(analysis, Answer(is_finding=True), touching(note.labels, span.start, span.end))
 
 
 def _fit_logistic(rows: Sequence[Row], prior: Mapping[str, float], ridge: float) -> dict[str, float]:

@@ -50,6 +50,8 @@ class Context:
 
     finding: float = 1.0
     """The probability that the words name a finding at all."""
+    concept: float | None = None
+    """The probability that they mean the concept that they were linked to, if the reader was asked."""
     assertion: Assertion = Assertion.PRESENT
     probabilities: Mapping[Assertion, float] = field(default_factory=lambda: {Assertion.PRESENT: 1.0})
     """Of each assertion, if they do."""
@@ -64,6 +66,8 @@ class Context:
     @property
     def statement_probability(self) -> float:
         """That a resource made of this has the right assertion, apart from its clinical status."""
+        if self.assertion is Assertion.HYPOTHETICAL:  # it makes no resource, which is right for all that is not charted
+            return self._probability(set(Assertion) - CHARTED)
         return self._probability(CHARTED if self.assertion in CHARTED else {self.assertion})
 
     @property

@@ -29,8 +29,10 @@ _FARTHEST = 40
 
 def never_charted(outline: Outline, candidates: Sequence[CandidateSpan]) -> dict[int, Assertion]:
     """By the candidate's number, the assertion that outranks those which are charted."""
-    verdicts = dict.fromkeys(_plainly_denied(outline, candidates), Assertion.ABSENT)
-    for number, (start, end, _) in enumerate(candidates):
+    verdicts = dict.fromkeys(_in_a_denied_list(outline, candidates), Assertion.ABSENT)
+    for number, (start, end, *_) in enumerate(candidates):
+        if _is_denied_by_form(outline.text, start, end):
+            verdicts[number] = Assertion.ABSENT
         opening = max(outline.sentences.around(start)[0], start - _SENTENCE)
         assertion = _OF_SECTION.get(outline.sections.at(start))
         is_own = _OF_THE_PATIENT.search(outline.text, opening, start) or _ANSWERED_YES.match(outline.text, end)
@@ -53,17 +55,31 @@ def _is_said_of_another(outline: Outline, opening: int, start: int) -> bool:
     return bool(cue and is_subject and _HAS.fullmatch(outline.text, cue.end, start))
 
 
-def _plainly_denied(outline: Outline, candidates: Sequence[CandidateSpan]) -> set[int]:
-    """The numbers of those right after "no" or "denies", with the list that they begin, and of a form's "No"."""
+def _is_denied_by_form(text: str, start: int, end: int) -> bool:
+    """As in "Fever: no", "[ ] fever" and "non-diabetic"."""
+    return bool(
+        _ANSWERED_NO.match(text, end)
+        or _EMPTY_BOX.search(text, max(start - _FARTHEST, 0), start)
+        or _NON.search(text, max(start - len("non-"), 0), start)
+    )
+
+
+def _follows_a_denial(outline: Outline, start: int, end: int) -> bool:
+    """Whether "no" or "denies" stands right before these words, and is about them."""
+    text, cue = outline.text, outline.last_cue(max(start - _FARTHEST, 0), start)
+    if not (cue and _DENIES.fullmatch(text, cue.start, cue.end) and _NOTHING_BETWEEN.fullmatch(text, cue.end, start)):
+        return False
+    is_a_question = text[end : end + 1] in (":", "?")  # in "Rash: no Cough: yes" the "no" answers the rash
+    is_double = _DOUBLE_DENIAL.search(text, max(cue.start - _FARTHEST, 0), cue.start)  # "not without pain"
+    return not (is_a_question or is_double or _NAMES_SOMETHING_ELSE.match(text, end))
+
+
+def _in_a_denied_list(outline: Outline, candidates: Sequence[CandidateSpan]) -> set[int]:
+    """The numbers of those that follow a denial, and of the lists that they begin."""
     text, denied = outline.text, set()
     members: list[int] = []
-    for number, (start, end, _) in enumerate(candidates):
-        if _ANSWERED_NO.match(text, end) or _EMPTY_BOX.search(text, max(start - _FARTHEST, 0), start):
-            denied.add(number)
-        if _NON.search(text, max(start - len("non-"), 0), start):
-            denied.add(number)
+    for number, (start, end, *_) in enumerate(candidates):
         last_end = candidates[members[-1]].end if members else start
-        cue = outline.last_cue(max(start - _FARTHEST, 0), start)
         if members and start < last_end:
             members.append(number)  # "hip and knee pain" is two spans that overlap
         elif members and _OR.fullmatch(text, last_end, start):
@@ -73,12 +89,7 @@ def _plainly_denied(outline: Outline, candidates: Sequence[CandidateSpan]) -> se
             # "No fever, cough for three days" may be two statements.
             members.append(number)
             denied.update(members[-_SURELY_A_LIST:-1] if len(members) >= _SURELY_A_LIST else ())
-        elif cue and _DENIES.fullmatch(text, cue.start, cue.end) and _NOTHING_BETWEEN.fullmatch(text, cue.end, start):
-            # In "Rash: no Cough: yes" the "no" belongs to the finding before it.
-            is_answer = text[end : end + 1] in (":", "?")
-            is_double = _DOUBLE_DENIAL.search(text, max(cue.start - _FARTHEST, 0), cue.start)  # "not without pain"
-            members = [] if is_answer or is_double or _NAMES_SOMETHING_ELSE.match(text, end) else [number]
-            denied.update(members)
         else:
-            members = []
+            members = [number] if _follows_a_denial(outline, start, end) else []
+            denied.update(members)
     return denied

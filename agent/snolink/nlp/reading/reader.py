@@ -12,7 +12,7 @@ from snolink.inference.runtime import Runtime
 from snolink.nlp.reading.context import CHARTED, Assertion, Context, Cue, Role
 from snolink.nlp.reading.explanation import Explanation
 from snolink.nlp.reading.guard import never_charted
-from snolink.nlp.reading.scores import ASSERTIONS, DIAGNOSIS, FINDING, SCORES
+from snolink.nlp.reading.scores import ASSERTIONS, CONCEPT, DIAGNOSIS, FINDING, SCORES
 from snolink.nlp.reading.windows import WIDTH, CandidateSpan, Column, Outline, WindowCutter
 from snolink.text.sections import Sections
 from snolink.text.word_lists import WordLists
@@ -45,14 +45,13 @@ class MentionReader:
         for note, outline, scores in zip(notes, outlines, self._scores(notes, outlines), strict=True):
             scores[:, : len(ASSERTIONS)] /= temperature
             for number, assertion in never_charted(outline, note.candidates).items():
-                ceiling = scores[number, ASSERTIONS.index(assertion)] - _OVERRULED
-                scores[number, _CHARTED_SCORES] = scores[number, _CHARTED_SCORES].clip(max=ceiling)
+                _overrule(scores[number], assertion)
             contexts.append([_context(note, outline, number, own) for number, own in enumerate(scores)])
         return contexts
 
     def _scores(self, notes: Sequence[ToRead], outlines: Sequence[Outline]) -> list[NDArray[np.float64]]:
-        """For each note, a row for each candidate."""
-        scores = [np.zeros((len(note.candidates), SCORES)) for note in notes]
+        """For each note, a row for each candidate. One without a gloss has no score for its concept."""
+        scores = [np.full((len(note.candidates), SCORES), np.nan) for note in notes]
         windows = [
             (window, note_scores)
             for note, outline, note_scores in zip(notes, outlines, scores, strict=True)
@@ -66,8 +65,16 @@ class MentionReader:
         answers = self._runtime.run(READER, batch)["piece_scores"]
         for piece_scores, (window, note_scores) in zip(answers, windows, strict=True):
             for number, place in window.places.items():
-                note_scores[number] = piece_scores[place].mean(axis=0)
+                note_scores[number, :CONCEPT] = piece_scores[place, :CONCEPT].mean(axis=0)
+            for number, place in window.glosses.items():
+                note_scores[number, CONCEPT] = piece_scores[place, CONCEPT].mean()
         return scores
+
+
+def _overrule(scores: NDArray[np.float64], assertion: Assertion) -> None:
+    """Lowers the logits of the charted assertions until this one is far above them."""
+    ceiling = scores[ASSERTIONS.index(assertion)] - _OVERRULED
+    scores[_CHARTED_SCORES] = scores[_CHARTED_SCORES].clip(max=ceiling)
 
 
 def _context(note: ToRead, outline: Outline, number: int, scores: NDArray[np.float64]) -> Context:
@@ -79,7 +86,8 @@ def _context(note: ToRead, outline: Outline, number: int, scores: NDArray[np.flo
     explanation = Explanation(outline, candidate, assertion, following)
     cue = explanation.cue()
     return Context(
-        finding=float(1 / (1 + np.exp(-scores[FINDING]))),
+        finding=_probability(scores[FINDING]),
+        concept=None if np.isnan(scores[CONCEPT]) else _probability(scores[CONCEPT]),
         assertion=assertion,
         probabilities=probabilities,
         role=Role.DIAGNOSIS if assertion in CHARTED and scores[DIAGNOSIS] > 0 else Role.FINDING,
@@ -88,6 +96,10 @@ def _context(note: ToRead, outline: Outline, number: int, scores: NDArray[np.flo
         relative=explanation.relative(),
         course=explanation.course(),
     )
+
+
+def _probability(log_odds: float) -> float:
+    return float(1 / (1 + np.exp(-log_odds)))
 
 
 def _likeliest(probabilities: dict[Assertion, float]) -> Assertion:

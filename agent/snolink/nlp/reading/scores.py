@@ -8,4 +8,6 @@ FINDING = len(ASSERTIONS)
 """The log odds that the candidate is a finding at all."""
 DIAGNOSIS = FINDING + 1
 """The log odds that its role is `diagnosis`."""
-SCORES = DIAGNOSIS + 1
+CONCEPT = DIAGNOSIS + 1
+"""Read from the pieces of its gloss: the log odds that the concept named there is true of the words."""
+SCORES = CONCEPT + 1

@@ -1,10 +1,11 @@
 """Cuts a note into what the reader reads: windows of word pieces around the candidate mentions.
 
-Text that is far from every candidate is left out, since reading is most of the agent's work.
+Text that is far from every candidate is left out, since reading is most of the agent's work. Where a candidate's
+concept is in doubt, its name follows the candidate as a gloss, so that the reader can judge that too.
 """
 
 import re
-from bisect import bisect_left, bisect_right
+from bisect import bisect_left
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 from enum import IntEnum
@@ -15,6 +16,8 @@ from numpy.typing import NDArray
 from tokenizers import Tokenizer
 
 from snolink.nlp.reading.cues import CueFinder, CueMatch
+from snolink.nlp.reading.pieces import Pieces
+from snolink.text.lines import has_blank_line
 from snolink.text.sections import Sections
 from snolink.text.sentences import Sentences
 from snolink.text.word_lists import WordLists
@@ -26,14 +29,13 @@ TAG_VALUES = 64
 
 # How many word pieces are read with a candidate. Together they must fit a window.
 _LONGEST_CANDIDATE = 40
+_LONGEST_GLOSS = 8
 _OF_OWN_SENTENCE = 56
 _OF_SENTENCE_BEFORE = 8
 _OF_SENTENCE_AFTER = 16
 _OF_OPENING = 8
 _OF_LEAD_IN = 12
 _LOOK_ALIKES = str.maketrans("’‘`", "'''")
-# An encoder has no pieces for boxes, and would read a ticked one as it reads an empty one.
-_BOXES = str.maketrans("☐□☑☒✓✔", "__xxxx")
 _LINE_START = re.compile(r"[\r\n]\s*")
 
 
@@ -48,7 +50,7 @@ class Column(IntEnum):
     SECTION = 3
     CUE = 4
     CANDIDATE = 5
-    """0 outside a candidate; inside, it tells the first piece from the others, and the concept's `Nature`."""
+    """0 outside candidates and glosses. It tells their first piece from the others, and a candidate's `Nature`."""
     SCOPE = 6
     """The cue whose scope it may be in: in a long list, that stands many pieces back."""
 
@@ -69,10 +71,15 @@ class Nature(IntEnum):
     LASTING = 2
 
 
+_GLOSS = len(Nature)
+
+
 class CandidateSpan(NamedTuple):
     start: int
     end: int
     nature: Nature
+    gloss: str = ""
+    """The name of the concept that would be published, if the words may mean something else."""
 
 
 @dataclass(frozen=True, slots=True)
@@ -81,6 +88,8 @@ class PieceWindow:
     """One row of `Column`s for each word piece, `WIDTH` at most."""
     places: dict[int, slice]
     """The rows of each candidate that is judged here, by its number in the note."""
+    glosses: dict[int, slice]
+    """The rows of their glosses."""
 
 
 class Outline:
@@ -125,28 +134,46 @@ class WindowCutter:
         self._first_piece, self._last_piece = tokenizer.encode("").ids
         self._section_ids = {kind: number for number, kind in enumerate(table["sections"], 1)}
         self._cue_ids: dict[str, int] = table["cue_ids"]
+        self._longest_gloss: int = _LONGEST_GLOSS if table.get("reads_glosses") else 0
 
     def cut(self, outline: Outline, candidates: Sequence[CandidateSpan]) -> Iterator[PieceWindow]:
         """`candidates` are sorted by start. Each has its place in one window."""
         if not candidates:
             return
-        pieces = _Pieces(self._tokenizer, outline.text)
-        own = [pieces.of_candidate(candidate) for candidate in candidates]
-        rows = self._rows(outline, pieces, candidates, own)
+        pieces = Pieces(self._tokenizer, outline.text)
+        glosses = pieces.insert(
+            {
+                number: (candidate.end, ids)
+                for number, candidate in enumerate(candidates)
+                if candidate.gloss and (ids := self._ids(candidate.gloss)[: self._longest_gloss])
+            }
+        )
+        own = [pieces.of_words(candidate.start, candidate.end, _LONGEST_CANDIDATE) for candidate in candidates]
+        rows = self._rows(outline, pieces)
+        for candidate, place in zip(candidates, own, strict=True):
+            _mark(rows, place, kind=candidate.nature)
+        for place in glosses.values():
+            _mark(rows, place, kind=_GLOSS)
+
         read: set[int] = set()
         places: dict[int, slice] = {}
         for number, candidate in enumerate(candidates):
             context = _context(outline, pieces, candidate, own[number])
-            if len(read | context) > WIDTH - 2:
-                yield self._window(rows, sorted(read), places)
+            if gloss := glosses.get(number):
+                context.update(range(gloss.start, gloss.stop))
+            if len(read) + len(context - read) > WIDTH - 2:
+                yield self._window(rows, sorted(read), places, glosses)
                 read, places = set(), {}
             read |= context
             places[number] = own[number]
-        yield self._window(rows, sorted(read), places)
+        yield self._window(rows, sorted(read), places, glosses)
 
-    def _rows(
-        self, outline: Outline, pieces: "_Pieces", candidates: Sequence[CandidateSpan], own: Sequence[slice]
-    ) -> NDArray[np.int32]:
+    def _ids(self, text: str) -> list[int]:
+        ids: list[int] = self._tokenizer.encode(text, add_special_tokens=False).ids
+        return ids
+
+    def _rows(self, outline: Outline, pieces: Pieces) -> NDArray[np.int32]:
+        """Every column but `CANDIDATE`."""
         text, sections = outline.text, outline.sections
         rows = np.zeros((len(pieces.ids), len(Column)), np.int32)
         rows[:, Column.PIECE] = pieces.ids
@@ -154,57 +181,44 @@ class WindowCutter:
         for start in outline.sentences.starts:
             rows[pieces.first_from(start), Column.BREAK] = Break.SENTENCE
         for gap in _LINE_START.finditer(text):
-            is_blank = max(gap[0].count("\n"), gap[0].count("\r")) > 1
-            rows[pieces.first_from(gap.end()), Column.BREAK] = Break.PARAGRAPH if is_blank else Break.LINE
+            rows[pieces.first_from(gap.end()), Column.BREAK] = Break.PARAGRAPH if has_blank_line(gap[0]) else Break.LINE
         for start, end, kind in zip(sections.starts, [*sections.starts[1:], len(text)], sections.kinds, strict=True):
             rows[pieces.between(start, end), Column.SECTION] = self._section_ids.get(kind, 0)
         for cue in outline.cues:
             rows[pieces.between(cue.start, cue.end), Column.CUE] = self._cue_ids[cue.group]
         for start, end, cue in outline.scopes():
             rows[pieces.between(start, end), Column.SCOPE] = self._cue_ids[cue.group]
-        for candidate, place in zip(candidates, own, strict=True):
-            rows[place, Column.CANDIDATE] = 2 + 2 * candidate.nature
-            rows[place.start, Column.CANDIDATE] = 1 + 2 * candidate.nature
         return rows
 
-    def _window(self, rows: NDArray[np.int32], read: list[int], places: dict[int, slice]) -> PieceWindow:
-        """`read` and `places` count the note's pieces, which `rows` describes."""
+    def _window(
+        self, rows: NDArray[np.int32], read: list[int], places: dict[int, slice], glosses: dict[int, slice]
+    ) -> PieceWindow:
+        """`read`, `places` and `glosses` count the note's pieces, which `rows` describes."""
         chosen = rows[read]
         chosen[np.diff(read, prepend=-1) > 1, Column.BREAK] = Break.TEXT_LEFT_OUT
         framed = np.pad(chosen, ((1, 1), (0, 0)))
         framed[[0, -1], Column.PIECE] = self._first_piece, self._last_piece
         framed[[0, -1], Column.CASE] = 1
-        row_of = {piece: row for row, piece in enumerate(read, 1)}
-        return PieceWindow(framed, {n: slice(row_of[own.start], row_of[own.stop - 1] + 1) for n, own in places.items()})
+
+        def in_window(place: slice) -> slice:
+            first = bisect_left(read, place.start) + 1
+            return slice(first, first + place.stop - place.start)
+
+        return PieceWindow(
+            framed,
+            places={number: in_window(place) for number, place in places.items()},
+            glosses={number: in_window(glosses[number]) for number in places if number in glosses},
+        )
 
 
-class _Pieces:
-    """A note's word pieces, found by character offsets."""
-
-    def __init__(self, tokenizer: Tokenizer, text: str) -> None:
-        encoding = tokenizer.encode(text.translate(_BOXES), add_special_tokens=False)
-        # A candidate needs a piece to stand on, even in a text of control characters.
-        self.ids = encoding.ids or [0]
-        offsets = encoding.offsets or [(0, len(text))]
-        self.starts, self.ends = [start for start, _ in offsets], [end for _, end in offsets]
-
-    def between(self, start: int, end: int) -> slice:
-        return slice(bisect_right(self.ends, start), bisect_left(self.starts, end))
-
-    def numbers(self, start: int, end: int) -> range:
-        return range(len(self.ids))[self.between(start, end)]
-
-    def first_from(self, offset: int) -> slice:
-        first = bisect_right(self.ends, offset)
-        return slice(first, first + 1)
-
-    def of_candidate(self, candidate: CandidateSpan) -> slice:
-        place = self.between(candidate.start, candidate.end)
-        first = min(place.start, len(self.ids) - 1)
-        return slice(first, min(max(place.stop, first + 1), first + _LONGEST_CANDIDATE))
+def _mark(rows: NDArray[np.int32], place: slice, kind: int) -> None:
+    """`kind` is a `Nature` or `_GLOSS`. Each has two tags: one for a first piece, and one for the others."""
+    first_tag = 1 + 2 * kind
+    rows[place, Column.CANDIDATE] = first_tag + 1
+    rows[place.start, Column.CANDIDATE] = first_tag
 
 
-def _context(outline: Outline, pieces: _Pieces, candidate: CandidateSpan, own: slice) -> set[int]:
+def _context(outline: Outline, pieces: Pieces, candidate: CandidateSpan, own: slice) -> set[int]:
     """The pieces that are read with a candidate: its sentence, and a little of those beside it in its section."""
     start, _ = outline.sentences.around(candidate.start)
     _, end = outline.sentences.around(candidate.end - 1)

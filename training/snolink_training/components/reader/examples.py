@@ -1,66 +1,62 @@
 """Turns labelled notes into the reader's examples: windows in which some candidates have a known answer."""
 
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass
-from typing import NamedTuple
 
 import numpy as np
 from numpy.typing import NDArray
 
+from snolink.nlp.detection.finder import Span
 from snolink.nlp.engine import Engine
-from snolink.nlp.reading.context import CHARTED, Assertion, Role
-from snolink.nlp.reading.windows import CandidateSpan, Outline, WindowCutter
+from snolink.nlp.gloss import deepest_coded
+from snolink.nlp.linking.traversal import Traversal
+from snolink.nlp.reading.windows import Outline, WindowCutter
+from snolink_training.components.unlisted import link_unlisted
 from snolink_training.corpora.labelled import LabelledNote
+from snolink_training.corpora.verdicts import Answer, answer_for, is_true_of
+from snolink_training.evaluation.matching import touching
 
-
-class Answer(NamedTuple):
-    """What is true of a candidate. None where the labels do not say."""
-
-    is_finding: bool
-    assertion: Assertion | None = None
-    role: Role | None = None
+_UNLISTED_SHARE = 0.15
+"""So many spans are linked as if the terminology lacked their concept, since the linker seldom errs on these notes."""
 
 
 @dataclass(frozen=True)
 class ReaderExample:
     rows: NDArray[np.int32]
     answers: list[tuple[slice, Answer]]
+    glosses: list[tuple[slice, bool]]
+    """Whether each one's concept is true of its candidate."""
 
 
 def reader_examples(notes: Iterable[LabelledNote], engine: Engine, cutter: WindowCutter) -> Iterator[ReaderExample]:
-    """The candidates are those that `engine` finds, and the labelled spans that it misses."""
+    """The candidates are those that `engine` finds, and the labelled spans that it misses. Labels carry its codes."""
     for note in notes:
-        candidates = _candidates(note, engine)
-        answers = [answer_for(note, candidate.start, candidate.end) for candidate in candidates]
-        for window in cutter.cut(
-            Outline(note.text, engine.sections(note.text), engine.terminology.word_lists, cutter.cues), candidates
-        ):
+        sections = engine.sections(note.text)
+        [found] = engine.finder.find([note.text], [sections])
+        spans = sorted(found + _missed(note, found, engine), key=lambda span: (span.start, span.end))
+        unlisted = link_unlisted(note, spans, _UNLISTED_SHARE, engine)
+        traversals = [unlisted.get(number, own) for number, own in enumerate(engine.traversals(spans))]
+        answers = [answer_for(note, span.start, span.end) for span in spans]
+        truths = [_is_right(note, *each, engine) for each in zip(spans, traversals, answers, strict=True)]
+        outline = Outline(note.text, sections, engine.terminology.word_lists, cutter.cues)
+        for window in cutter.cut(outline, list(map(engine.candidate, spans, traversals))):
             known = [(place, answer) for number, place in window.places.items() if (answer := answers[number])]
+            glosses = [(place, truth) for n, place in window.glosses.items() if (truth := truths[n]) is not None]
             if known:
-                yield ReaderExample(window.rows, known)
+                yield ReaderExample(window.rows, known, glosses)
 
 
-def answer_for(note: LabelledNote, start: int, end: int) -> Answer | None:
-    """From the label that shares most of these characters."""
-
-    def shared(other_start: int, other_end: int) -> int:
-        return min(end, other_end) - max(start, other_start)
-
-    if (start, end) in note.rejected:
-        return Answer(False)
-    label = max(note.labels, key=lambda label: shared(label.start, label.end), default=None)
-    if label and shared(label.start, label.end) > 0:
-        if not (label.codes or label.name or label.assertion):
-            return None  # the review page saves a mention that nobody has judged like this
-        return Answer(True, label.assertion, label.role if label.assertion in CHARTED else None)
-    if note.is_complete or any(shared(*span) > 0 for span in note.rejected):
-        return Answer(False)
-    return None
-
-
-def _candidates(note: LabelledNote, engine: Engine) -> list[CandidateSpan]:
-    [spans] = engine.finder.find([note.text], [engine.sections(note.text)])
+def _missed(note: LabelledNote, found: Sequence[Span], engine: Engine) -> list[Span]:
     labelled = {(label.start, label.end) for label in note.labels} | set(note.rejected)
-    missed = [(start, end) for start, end in labelled if not any(s.start < end and start < s.end for s in spans)]
-    spans += [engine.span_of(note.text[start:end])._replace(start=start, end=end) for start, end in missed]
-    return sorted(map(engine.candidate, spans, engine.traversals(spans)))
+    missed = [(start, end) for start, end in labelled if not any(s.start < end and start < s.end for s in found)]
+    return [engine.span_of(note.text[start:end])._replace(start=start, end=end) for start, end in missed]
+
+
+def _is_right(
+    note: LabelledNote, span: Span, traversal: Traversal, answer: Answer | None, engine: Engine
+) -> bool | None:
+    concept = deepest_coded(traversal, engine.concepts)
+    if answer is None or concept is None:
+        return None
+    labels = touching(note.labels, span.start, span.end)
+    return answer.is_finding and is_true_of(engine.concepts.codes[concept], labels, engine.concepts)

@@ -13,7 +13,7 @@ from torch.nn.functional import binary_cross_entropy_with_logits, cross_entropy
 from torch.nn.utils.rnn import pad_sequence
 
 from snolink.nlp.reading.context import Role
-from snolink.nlp.reading.scores import ASSERTIONS, DIAGNOSIS, FINDING
+from snolink.nlp.reading.scores import ASSERTIONS, CONCEPT, DIAGNOSIS, FINDING
 from snolink.nlp.reading.windows import Column
 from snolink_training.components.reader.examples import ReaderExample
 from snolink_training.components.reader.pretrained import TrainableReader
@@ -24,7 +24,7 @@ PIECES_IN_A_BATCH = 1536
 _BATCHES_IN_A_DRAW = 50
 """Windows are drawn for so many steps at once, so that each batch can hold windows of one length."""
 _WARM_UP, _COOL_DOWN = 0.02, 0.4
-_ROLE_WEIGHT = 0.5
+_ROLE_WEIGHT, _GLOSS_WEIGHT = 0.5, 0.7
 _HIDDEN_PIECES, _HIDDEN_CUES, _HIDDEN_SECTIONS = 0.04, 0.1, 0.1
 # A window is drawn more often the worse it was read last time, within these bounds: some labels are wrong.
 _EASIEST, _HARDEST = 0.25, 1.0
@@ -71,7 +71,8 @@ def fit_reader(
         for batch in _draw(examples, weights * hardness, random)[: schedule.steps - step]:
             chosen = [examples[index] for index in batch]
             rows = _with_noise(_padded(chosen), hidden_piece, random)
-            each = _losses(network(rows.to(device)).cpu(), chosen)
+            scores = network(rows.to(device)).cpu()
+            each = _answer_losses(scores, chosen) + _gloss_losses(scores, chosen)
             for group in optimizer.param_groups:
                 group["lr"] = schedule.learning_rate * group["speed"] * schedule.share_of_rate(step)
             optimizer.zero_grad()
@@ -121,15 +122,31 @@ def _with_noise(rows: Tensor, hidden_piece: int, random: np.random.Generator) ->
     return rows
 
 
-def _losses(scores: Tensor, examples: Sequence[ReaderExample]) -> Tensor:
+def _mean_scores(scores: Tensor, places: Sequence[tuple[int, slice]]) -> Tensor:
+    """A row for each place, which is a window's number and some of its pieces."""
+    shares = torch.zeros(len(places), *scores.shape[:2])
+    for row, (number, place) in enumerate(places):
+        shares[row, number, place] = 1 / (place.stop - place.start)
+    return shares.flatten(1) @ scores.flatten(0, 1)
+
+
+def _by_window(losses: Tensor, places: Sequence[tuple[int, slice]], windows: int) -> Tensor:
+    return torch.zeros(windows).index_add(0, torch.tensor([number for number, _ in places], dtype=torch.long), losses)
+
+
+def _gloss_losses(scores: Tensor, examples: Sequence[ReaderExample]) -> Tensor:
+    """For each window, the sum over its glosses."""
+    places = [(number, place) for number, example in enumerate(examples) for place, _ in example.glosses]
+    truths = torch.tensor([float(is_true) for example in examples for _, is_true in example.glosses])
+    each = binary_cross_entropy_with_logits(_mean_scores(scores, places)[:, CONCEPT], truths, reduction="none")
+    return _by_window(_GLOSS_WEIGHT * each, places, len(examples))
+
+
+def _answer_losses(scores: Tensor, examples: Sequence[ReaderExample]) -> Tensor:
     """For each window, the sum over its answers."""
     places = [(number, place) for number, example in enumerate(examples) for place, _ in example.answers]
     answers = [answer for example in examples for _, answer in example.answers]
-    means = torch.zeros(len(places), *scores.shape[:2])
-    for row, (number, place) in enumerate(places):
-        means[row, number, place] = 1 / (place.stop - place.start)
-    own = means.flatten(1) @ scores.flatten(0, 1)
-
+    own = _mean_scores(scores, places)
     is_finding = torch.tensor([float(answer.is_finding) for answer in answers])
     assertions = torch.tensor([ASSERTIONS.index(a.assertion) if a.assertion else -1 for a in answers])
     is_diagnosis = torch.tensor([float(answer.role is Role.DIAGNOSIS) for answer in answers])
@@ -139,4 +156,4 @@ def _losses(scores: Tensor, examples: Sequence[ReaderExample]) -> Tensor:
         + cross_entropy(own[:, : len(ASSERTIONS)], assertions, ignore_index=-1, reduction="none")
         + binary_cross_entropy_with_logits(own[:, DIAGNOSIS], is_diagnosis, role_weights, reduction="none")
     )
-    return torch.zeros(len(examples)).index_add(0, torch.tensor([number for number, _ in places]), each)
+    return _by_window(each, places, len(examples))

@@ -8,6 +8,7 @@ from transformers import AutoConfig, AutoModel
 
 from snolink.nlp.reading.scores import SCORES
 from snolink.nlp.reading.windows import TAG_VALUES, Column
+from snolink_training.components.reader.focus import encode_with_focus, has_bert_layers
 
 _TAG_COLUMNS = len(Column) - 1
 
@@ -31,12 +32,16 @@ class ReaderNetwork(nn.Module):
         return cls(AutoModel.from_config(AutoConfig.for_model(**config)))
 
     def forward(self, rows: Tensor, padded: bool = True) -> Tensor:
-        """From [windows, pieces, columns] to the scores of each piece."""
+        """From [windows, pieces, columns] to each piece's scores. Only a candidate's or a gloss's mean anything."""
         tags = rows[:, :, 1:] + torch.arange(_TAG_COLUMNS, device=rows.device) * TAG_VALUES
         vectors = self.encoder.get_input_embeddings()(rows[:, :, Column.PIECE]) + self.tags(tags).sum(dim=2)
         mask = None
         if padded:
             is_padding = rows[:, None, None, :, Column.CASE] == 0
             mask = is_padding.to(vectors.dtype) * -1e4
-        scores: Tensor = self.head(self.encoder(inputs_embeds=vectors, attention_mask=mask).last_hidden_state)
+        if has_bert_layers(self.encoder):
+            encoded = encode_with_focus(self.encoder, vectors, mask, is_judged=rows[:, :, Column.CANDIDATE] > 0)
+        else:
+            encoded = self.encoder(inputs_embeds=vectors, attention_mask=mask).last_hidden_state
+        scores: Tensor = self.head(encoded)
         return scores

@@ -53,6 +53,7 @@ def load_pretrained(name: str, layers: int, texts: Iterable[str]) -> TrainableRe
     try:
         config = AutoConfig.from_pretrained(name)
         config.num_hidden_layers = min(layers, config.num_hidden_layers)
+        config.whole_layers = config.num_hidden_layers // 2  # `focus.py` runs the others
         # On a CPU, drawing dropout's masks takes a fifth of the time. Training hides word pieces instead.
         config.update({key: 0.0 for key in _NO_DROPOUT if hasattr(config, key)})
         encoder = AutoModel.from_pretrained(name, config=config)
@@ -69,6 +70,7 @@ def load_pretrained(name: str, layers: int, texts: Iterable[str]) -> TrainableRe
         config.vocab_size = encoder.config.vocab_size = len(kept)
     table = _tag_table() | {
         "encoder": encoder.config.to_diff_dict() | {"model_type": config.model_type},
+        "reads_glosses": True,
         "hidden_piece": pretrained.mask_token_id,
     }
     return TrainableReader(ReaderNetwork(encoder), tokenizer, table)

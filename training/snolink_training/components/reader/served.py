@@ -13,6 +13,7 @@ from torch.nn.functional import pad
 
 from snolink.inference.repository import READER, TABLES, Repository
 from snolink.nlp.reading.reader import READER_TABLE, READER_TOKENIZER
+from snolink.nlp.reading.scores import SCORES
 from snolink.nlp.reading.windows import WIDTH, Column
 from snolink_training.components.quantization import quantize_rows
 from snolink_training.components.reader.model import ReaderNetwork
@@ -71,6 +72,8 @@ def read_network(path: Path) -> ReaderNetwork:
                 weights[f"{module_name}.{name}"] = weight.T if isinstance(module, nn.Linear) else weight
             else:
                 weights[f"{module_name}.{name}"] = stored[f"{own}.{name}"]
+    for name in ("head.weight", "head.bias"):  # a reader that reads no glosses has no score for them
+        weights[name] = torch.cat([weights[name], torch.zeros_like(weights[name][: SCORES - len(weights[name])])])
     network.load_state_dict(weights)
     return network.eval()
 
