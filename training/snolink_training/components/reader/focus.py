@@ -39,7 +39,9 @@ def _rewritten(layer: Any, queries: Tensor, context: Tensor, mask: Tensor | None
     attention = layer.attention.self
 
     def by_head(states: Tensor) -> Tensor:
-        return states.unflatten(2, (attention.num_attention_heads, attention.attention_head_size)).transpose(1, 2)
+        return torch.unflatten(states, 2, (attention.num_attention_heads, attention.attention_head_size)).transpose(
+            1, 2
+        )
 
     asked = by_head(attention.query(queries) * attention.attention_head_size**-0.5)
     logits = asked @ by_head(attention.key(context)).transpose(2, 3)
