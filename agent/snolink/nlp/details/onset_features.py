@@ -66,7 +66,7 @@ _LATER = re.compile(r"\b(?:then|later|subsequent\w*|next|eventually|ultimately|n
 _IN_A_LIST = frozenset(["and", "with", "of", "in", "the", "a", "his", "her", "some"])
 
 
-class Subject(NamedTuple):
+class DatedFinding(NamedTuple):
     """The finding whose onset is sought."""
 
     sentence: Sentence
@@ -85,7 +85,7 @@ class Subject(NamedTuple):
         return self.sentence.text(first - count, first)
 
 
-def in_own_sentence(subject: Subject, cue: TimeCue, *, is_nearest: bool) -> set[str]:
+def in_own_sentence(subject: DatedFinding, cue: TimeCue, *, is_nearest: bool) -> set[str]:
     sentence, is_before = subject.sentence, cue.words.start < subject.words.start
     between = range(cue.words.stop, subject.words.start) if is_before else range(subject.words.stop, cue.words.start)
     free = [sentence.words[place] for place in between if not sentence.mention_at(place)]
@@ -127,7 +127,7 @@ def in_own_sentence(subject: Subject, cue: TimeCue, *, is_nearest: bool) -> set[
     })  # fmt: skip
 
 
-def in_earlier_sentence(subject: Subject, cue: TimeCue, distance: int, *, has_own_time: bool) -> set[str]:
+def in_earlier_sentence(subject: DatedFinding, cue: TimeCue, distance: int, *, has_own_time: bool) -> set[str]:
     """The story may still be at the time that it last named."""
     sentence = subject.sentence
     lead, whole = sentence.text(0, subject.words.start), sentence.text(0, len(sentence.words))
@@ -153,7 +153,7 @@ def in_earlier_sentence(subject: Subject, cue: TimeCue, distance: int, *, has_ow
     })  # fmt: skip
 
 
-def _of_both(subject: Subject, cue: TimeCue) -> set[str]:
+def _of_both(subject: DatedFinding, cue: TimeCue) -> set[str]:
     """Wherever the time stands."""
     around = cue.before(6) + cue.after(6)
     is_recent = cue.when and cue.when.ago in ONLY_SEEN

@@ -4,9 +4,9 @@ import re
 from collections.abc import Mapping
 from dataclasses import replace
 
-from snolink.nlp.details.onset_features import Subject
+from snolink.nlp.details.onset_features import DatedFinding
 from snolink.nlp.details.phrase import Sentence
-from snolink.nlp.details.timeline import OnsetCandidate, Timeline
+from snolink.nlp.details.timeline import NoteTimes, OnsetCandidate
 from snolink.nlp.details.times import DATE, counted_from, when_of
 from snolink.nlp.details.values import When
 from snolink.nlp.mention import Mention
@@ -25,7 +25,7 @@ _DATED_VISIT = re.compile(
 
 
 def with_onsets(
-    text: str, sentences: Sentences, mentions: list[Mention], subjects: Mapping[int, Subject]
+    text: str, sentences: Sentences, mentions: list[Mention], subjects: Mapping[int, DatedFinding]
 ) -> list[Mention]:
     """`subjects` has each mention that may have an onset, by its index. Some have one from the words beside them."""
     onsets = {
@@ -33,7 +33,7 @@ def with_onsets(
         for index, subject in subjects.items()
         if (beside := mentions[index].details.onset)
     }
-    for index, found in _distant_onsets(Timeline(text, sentences), mentions, subjects):
+    for index, found in _distant_onsets(NoteTimes(text, sentences), mentions, subjects):
         assert found.cue.when
         onsets[index] = found.cue.when, found.cue.sentence
     is_summary = _STAY_SUMMARY.search(text) is not None
@@ -49,7 +49,7 @@ def with_onsets(
 
 
 def _distant_onsets(
-    timeline: Timeline, mentions: list[Mention], subjects: Mapping[int, Subject]
+    timeline: NoteTimes, mentions: list[Mention], subjects: Mapping[int, DatedFinding]
 ) -> list[tuple[int, OnsetCandidate]]:
     """The likeliest for each finding without one. A Condition takes the earliest, so no weaker one may compete."""
     findings = {index: (mentions[index].code or index, subject.is_current) for index, subject in subjects.items()}

@@ -10,7 +10,7 @@ from snolink.nlp import body_sites
 from snolink.nlp.details.course import abatement_of, onset_of, onset_told_next
 from snolink.nlp.details.degrees import severity_of, stage_of
 from snolink.nlp.details.distant_sides import DistantSides
-from snolink.nlp.details.onset_features import Subject
+from snolink.nlp.details.onset_features import DatedFinding
 from snolink.nlp.details.onsets import with_onsets
 from snolink.nlp.details.phrase import Sentence, sentence_bounds
 from snolink.nlp.details.places import places_of, places_under
@@ -42,7 +42,7 @@ def with_details(
     """`mentions` are in the note's order. `lasts` says of a code whether it is chronic."""
     distant = DistantSides(text, sentences) if MAY_NAME_A_SIDE.search(text) else None
     detailed: list[Mention] = []
-    subjects: dict[int, Subject] = {}
+    subjects: dict[int, DatedFinding] = {}
     for (start, end), group in groupby(mentions, lambda mention: sentence_bounds(sentences, mention.start)):
         pulse()
         own = list(group)
@@ -67,7 +67,9 @@ def with_details(
             if told_next and not details.onset and mention.assertion in CURRENT and (words in passing or len(own) == 1):
                 details = replace(details, onset=told_next)
             if words and mention.assertion in CHARTED:
-                subjects[len(detailed)] = Subject(sentence, words, words not in passing, mention.assertion in CURRENT)
+                subjects[len(detailed)] = DatedFinding(
+                    sentence, words, words not in passing, mention.assertion in CURRENT
+                )
             detailed.append(mention if details == NO_DETAILS else replace(mention, details=details))
     return with_onsets(text, sentences, detailed, subjects)
 

@@ -10,7 +10,7 @@ from collections.abc import Iterator
 from pathlib import Path
 from typing import NamedTuple
 
-from snolink.nlp.details.onset_features import RULED_OUT, Subject, in_earlier_sentence, in_own_sentence
+from snolink.nlp.details.onset_features import RULED_OUT, DatedFinding, in_earlier_sentence, in_own_sentence
 from snolink.nlp.details.phrase import Sentence, sentence_bounds
 from snolink.nlp.details.time_cues import MAY_NAME_A_TIME, TimeCue, time_cues
 from snolink.text.sentences import Sentences
@@ -31,22 +31,22 @@ class OnsetCandidate(NamedTuple):
         return 1 / (1 + math.exp(-math.fsum(_WEIGHTS.get(name, 0) for name in self.features)))
 
 
-class Timeline:
+class NoteTimes:
     """That of one note."""
 
     def __init__(self, text: str, sentences: Sentences) -> None:
         self._text, self._sentences = text, sentences
         self._cues: dict[int, list[TimeCue]] = {}
 
-    def onset_of(self, subject: Subject, offset: int) -> OnsetCandidate | None:
+    def onset_of(self, subject: DatedFinding, offset: int) -> OnsetCandidate | None:
         """The likeliest candidate, if it is likely enough. `offset` is the finding's."""
         best = max(self.candidates(subject, offset), key=lambda each: each.probability, default=None)
         return best if best and best.probability >= _LEAST_PROBABILITY else None
 
-    def candidates(self, subject: Subject, offset: int) -> list[OnsetCandidate]:
+    def candidates(self, subject: DatedFinding, offset: int) -> list[OnsetCandidate]:
         return [each for each in self._nearest_times(subject, offset) if RULED_OUT.isdisjoint(each.features)]
 
-    def _nearest_times(self, subject: Subject, offset: int) -> Iterator[OnsetCandidate]:
+    def _nearest_times(self, subject: DatedFinding, offset: int) -> Iterator[OnsetCandidate]:
         start = sentence_bounds(self._sentences, offset)[0]
         own = self._cues_at(start)
         before = [cue for cue in own if cue.words.stop <= subject.words.start][-1:]
