@@ -12,7 +12,13 @@ from speed import DATA
 
 from snolink.inference.repository import bundled_path
 from snolink_training.builds.finishing import embedded_engine
-from snolink_training.paper.experiments.traversals import TRAVERSALS, Verdict, agent_verdicts, draw_traversals, summary
+from snolink_training.paper.experiments.traversals import (
+    TRAVERSALS,
+    PathTruth,
+    agent_verdicts,
+    draw_traversals,
+    summary,
+)
 from snolink_training.paper.networks.training import read_checkpoint
 from snolink_training.terminology.open_sources import read_clinical_terms
 
@@ -22,7 +28,7 @@ def main(work: Path, plot: Path, model_repo: Path | None = None) -> None:
     engine = embedded_engine(model_repo or bundled_path())
     codes = [[code for code in terms[term].snomed if code in engine.concepts] for _, term in kept["mentions"]]
     shared = [place for place, own in enumerate(codes) if own]
-    systems = {name: [Verdict(*verdicts[place]) for place in shared] for name, verdicts in kept["verdicts"].items()}
+    systems = {name: [PathTruth(*verdicts[place]) for place in shared] for name, verdicts in kept["verdicts"].items()}
     phrases = [kept["mentions"][place][0] for place in shared]
     systems["Shipped model"] = agent_verdicts(engine, phrases, [codes[place] for place in shared])
     draw_traversals(systems, plot)

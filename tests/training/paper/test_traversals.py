@@ -9,7 +9,7 @@ from snolink_training.paper.data.hierarchy import Hierarchy
 from snolink_training.paper.data.vocabulary import Vocabulary
 from snolink_training.paper.data.word_vectors import read_word_vectors
 from snolink_training.paper.experiments.traversals import (
-    Verdict,
+    PathTruth,
     agent_verdicts,
     decoder_verdicts,
     draw_traversals,
@@ -55,7 +55,7 @@ def test_the_agent_is_judged_in_its_own_hierarchy():
 
 
 def test_only_wrong_leaves_are_summed_up_and_the_root_counts_for_nothing(tmp_path):
-    verdicts = [Verdict(True, 9, 9), Verdict(False, 4, 3), Verdict(False, 1, 0), Verdict(False, 4, 1)]
+    verdicts = [PathTruth(True, 9, 9), PathTruth(False, 4, 3), PathTruth(False, 1, 0), PathTruth(False, 4, 1)]
     assert list(summary(verdicts).values()) == ["3 of 4", "33%", "67%", "1.3 of 3.0"]
     draw_traversals({"some wrong": verdicts, "none wrong": verdicts[:1]}, tmp_path / "plot.png")
     assert (tmp_path / "plot.png").read_bytes().startswith(b"\x89PNG")

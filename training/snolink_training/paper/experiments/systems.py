@@ -30,7 +30,7 @@ _ENCODER_TUNING, _NETWORK_TUNING = 0.15, 0.0625
 """The later stages go on from the one before, for these shares of the first one's steps."""
 
 
-class Stage(NamedTuple):
+class TrainedSystem(NamedTuple):
     """A system at one of its three stages."""
 
     link: Linker
@@ -42,7 +42,7 @@ class Stage(NamedTuple):
 @dataclass(frozen=True)
 class System:
     name: str
-    stages: Callable[[Study, str, float], Iterator[Stage]]
+    stages: Callable[[Study, str, float], Iterator[TrainedSystem]]
     """Takes the study, the system's name and its steps."""
     share: float = 0.0
     """Of the flat decoder's steps."""
@@ -59,17 +59,17 @@ def sieve_linker(sieve: Sieve, last: str) -> Linker:
     return link
 
 
-def _sieve(last: str, study: Study, _name: str, _steps: float) -> Iterator[Stage]:
+def _sieve(last: str, study: Study, _name: str, _steps: float) -> Iterator[TrainedSystem]:
     for gold in ([], study.gold_of_others, study.gold):
-        yield Stage(sieve_linker(study.sieve.taught(gold), last))
+        yield TrainedSystem(sieve_linker(study.sieve.taught(gold), last))
 
 
-def _sieve_without_synonyms(study: Study, _name: str, _steps: float) -> Iterator[Stage]:
+def _sieve_without_synonyms(study: Study, _name: str, _steps: float) -> Iterator[TrainedSystem]:
     """It knows a new concept by the one name that the paper's concept encoder reads."""
     preferred = replace(study.vocabulary, names=[names[:1] for names in study.vocabulary.names])
     sieve = open_sieve(preferred, read_abbreviations())
     for gold in ([], study.gold_of_others, study.gold):
-        yield Stage(sieve_linker(sieve.taught(gold), "composites"))
+        yield TrainedSystem(sieve_linker(sieve.taught(gold), "composites"))
 
 
 def first_network(design: Design, study: Study, name: str, steps: float) -> tuple[Network, Run, Cost]:
@@ -84,19 +84,19 @@ def first_network(design: Design, study: Study, name: str, steps: float) -> tupl
     return network, run, fit_network(network, study.synthetic_train, run, study.synthetic_dev)
 
 
-def _network(design: Design, study: Study, name: str, steps: float) -> Iterator[Stage]:
+def _network(design: Design, study: Study, name: str, steps: float) -> Iterator[TrainedSystem]:
     def link(mentions: Sequence[Mention]) -> list[Ranking]:
         return network.link([mention.written_out for mention in mentions])
 
     network, run, cost = first_network(design, study, name, steps)
-    yield Stage(link, cost, network, run)
+    yield TrainedSystem(link, cost, network, run)
     # New concepts get the same network: on dev, tuning on other concepts' gold drew their mentions away.
-    yield Stage(link)
+    yield TrainedSystem(link)
     run = study.run(f"{name} gold", steps * _NETWORK_TUNING, run.identity, study.gold)
-    yield Stage(link, tune_network(network, study.examples, study.gold, run), network)
+    yield TrainedSystem(link, tune_network(network, study.examples, study.gold, run), network)
 
 
-def _default(study: Study, _name: str, steps: float, with_reader: bool = False) -> Iterator[Stage]:
+def _default(study: Study, _name: str, steps: float, with_reader: bool = False) -> Iterator[TrainedSystem]:
     reader = ReaderContext(open_site(None)) if with_reader else None
     torch.manual_seed(study.plan.seed)
     encoder, before = NgramEncoder(), ""
@@ -110,7 +110,9 @@ def _default(study: Study, _name: str, steps: float, with_reader: bool = False) 
         encoder.load_state_dict(saved["model"])
         before = run.identity
         names = NearestNames(encoder.embed, study.vocabulary, gold, study.sieve.listed)
-        yield Stage(partial(_link_in_context, names, reader, gold) if reader else names.link, Cost(*saved["cost"]))
+        yield TrainedSystem(
+            partial(_link_in_context, names, reader, gold) if reader else names.link, Cost(*saved["cost"])
+        )
 
 
 def _link_in_context(
@@ -119,7 +121,7 @@ def _link_in_context(
     return names.link(mentions, reader.likenesses(mentions, gold))
 
 
-def _pretrained(study: Study, name: str, steps: float) -> Iterator[Stage]:
+def _pretrained(study: Study, name: str, steps: float) -> Iterator[TrainedSystem]:
     """Tuned once, on names. Gold mentions only enter its dictionary."""
     from snolink_training.components.encoder.pretrained import PretrainedEncoder
     from snolink_training.paper.networks.pretrained import fit_pretrained
@@ -135,7 +137,7 @@ def _pretrained(study: Study, name: str, steps: float) -> Iterator[Stage]:
 
     for gold in ([], study.gold_of_others, study.gold):
         began = time.process_time()
-        yield Stage(NearestNames(embed, study.vocabulary, gold, study.sieve.listed).link, cost.since(began))
+        yield TrainedSystem(NearestNames(embed, study.vocabulary, gold, study.sieve.listed).link, cost.since(began))
         cost = Cost()
 
 

@@ -20,7 +20,7 @@ TRAVERSALS = "traversals.pt"
 _MOST_STEPS_BACK, _DEEPEST = 5, 8
 
 
-class Verdict(NamedTuple):
+class PathTruth(NamedTuple):
     """On one mention's traversal. Depths leave out the root, which is true of everything."""
 
     is_right: bool
@@ -33,17 +33,17 @@ class Verdict(NamedTuple):
         return self.true_depth >= max(self.depth - steps_back, 1)
 
 
-def judge_traversal(traversal: Sequence[int], gold: Container[int], true: Container[int]) -> Verdict:
+def judge_traversal(traversal: Sequence[int], gold: Container[int], true: Container[int]) -> PathTruth:
     """`true` holds the gold concept and all above it."""
     true_depth = max((depth for depth, node in enumerate(traversal, 1) if node in true), default=0)
-    return Verdict(bool(traversal) and traversal[-1] in gold, len(traversal), true_depth)
+    return PathTruth(bool(traversal) and traversal[-1] in gold, len(traversal), true_depth)
 
 
 def with_one_concept(mentions: Iterable[Mention]) -> list[Mention]:
     return [mention for mention in mentions if len(mention.concepts) == 1 and UNKNOWN not in mention.concepts]
 
 
-def decoder_verdicts(network: Network, mentions: Sequence[Mention], graph: Hierarchy) -> list[Verdict]:
+def decoder_verdicts(network: Network, mentions: Sequence[Mention], graph: Hierarchy) -> list[PathTruth]:
     """The best traversal is judged even where the decoder is too unsure of it to answer."""
     verdicts = []
     for mention, (ends, _) in zip(mentions, network.read([m.written_out for m in mentions]), strict=True):
@@ -54,7 +54,7 @@ def decoder_verdicts(network: Network, mentions: Sequence[Mention], graph: Hiera
     return verdicts
 
 
-def agent_verdicts(engine: Engine, phrases: Sequence[str], gold_codes: Sequence[Collection[str]]) -> list[Verdict]:
+def agent_verdicts(engine: Engine, phrases: Sequence[str], gold_codes: Sequence[Collection[str]]) -> list[PathTruth]:
     """In the repository's own hierarchy. Any of a phrase's codes is right."""
     concepts, verdicts = engine.concepts, []
     for mention, codes in zip(engine.lookup(phrases), gold_codes, strict=True):
@@ -64,7 +64,7 @@ def agent_verdicts(engine: Engine, phrases: Sequence[str], gold_codes: Sequence[
     return verdicts
 
 
-def summary(verdicts: Sequence[Verdict]) -> dict[str, str]:
+def summary(verdicts: Sequence[PathTruth]) -> dict[str, str]:
     """Cells of a table, by their column."""
     wrong = [verdict for verdict in verdicts if not verdict.is_right]
     cells = {"Wrong leaves": f"{len(wrong)} of {len(verdicts)}"}
@@ -75,7 +75,7 @@ def summary(verdicts: Sequence[Verdict]) -> dict[str, str]:
     return cells
 
 
-def draw_traversals(systems: Mapping[str, Sequence[Verdict]], path: Path) -> None:
+def draw_traversals(systems: Mapping[str, Sequence[PathTruth]], path: Path) -> None:
     figure = Figure(figsize=(8.5, 3.6), layout="constrained")
     figure.suptitle("When the leaf is wrong, how much of the traversal is true?")
     upwards, downwards = figure.subplots(1, 2, sharey=True)
