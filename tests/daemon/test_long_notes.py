@@ -85,12 +85,12 @@ def slowly(seconds):
     """A prelude: each 100 characters of a note are a passage, and take that long."""
     return f"""
 import time, snolink.nlp.engine as engine, snolink.nlp.passages as passages
-passages.LONGEST_PASSAGE, spans = 100, engine.Engine._spans
+passages.LONGEST_PASSAGE, spans = 100, engine.Engine._linked_spans
 def slow_spans(*arguments):
     print('{{"event": "passage"}}', flush=True)
     time.sleep({seconds})
     return spans(*arguments)
-engine.Engine._spans = slow_spans
+engine.Engine._linked_spans = slow_spans
 """
 
 
