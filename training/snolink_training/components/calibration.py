@@ -9,6 +9,7 @@ import numpy as np
 from snolink.nlp.back_off import back_off
 from snolink.nlp.calibration import Calibration, Evidence, logit, record_key
 from snolink.nlp.engine import Analysis, Engine
+from snolink.nlp.gloss import deepest_coded
 from snolink.nlp.reading.context import CHARTED, CURRENT, Assertion
 from snolink.nlp.reading.reader import ToRead
 from snolink.terminology.concepts import Concepts
@@ -111,12 +112,11 @@ def track_record(engine: Engine, notes: Sequence[LabelledNote]) -> dict[str, tup
     for note in notes:
         [spans] = engine.finder.find([note.text], [engine.sections(note.text)])
         for span, traversal in zip(spans, engine.traversals(spans), strict=True):
-            coded = [node for node in traversal.nodes[: traversal.depth] if concepts.publishable[node]]
-            if coded:
+            if (concept := deepest_coded(traversal, concepts)) is not None:
                 # Where the span says more than its label ("without complication"), a narrower concept may be right.
                 labels = touching(note.labels, span.start, span.end)
                 labels = [replace(label, is_broad=label.is_broad or span.end > label.end) for label in labels]
-                verdict = is_true_of(concepts.codes[coded[-1]], labels, concepts)
+                verdict = is_true_of(concepts.codes[concept], labels, concepts)
                 counts[record_key(span.stems, concepts.codes[traversal.best]), verdict] += 1
     keys = sorted({key for key, verdict in counts if verdict is not None})
     return {key: (counts[key, True], counts[key, False]) for key in keys}
